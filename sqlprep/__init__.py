@@ -1,0 +1,50 @@
+"""Prepare data for mining and machine learning inside the database.
+
+Names load on first use, so that a command pays only for the modules that it needs.
+"""
+
+import re
+from importlib import import_module
+from typing import Any
+
+from sqlprep.core.errors import DataWarning, Error
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Database": "engines.base",
+    "Fitted": "recipe.fitted",
+    "Recipe": "recipe.recipe",
+    "Selector": "core.selectors",
+    "Step": "steps.base",
+    "Table": "engines.table",
+    "categorical": "core.selectors",
+    "connect": "engines.connecting",
+    "everything": "core.selectors",
+    "load": "recipe.fitted_file",
+    "matches": "core.selectors",
+    "numeric": "core.selectors",
+    "read": "sources.reading",
+    "temporal": "core.selectors",
+}
+__all__ = ["DataWarning", "Error"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"sqlprep.{_HOMES[name]}"), name)
+    if name[:1].isupper():
+        try:
+            found = import_module("sqlprep.steps.registry").step_class(
+                re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+            )
+        except Error:
+            found = None
+        if found is not None and found.__name__ == name:
+            return found
+    raise AttributeError(f"module 'sqlprep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    steps = import_module("sqlprep.steps.registry").all_steps().values()
+    return sorted([*__all__, *_HOMES, *(step.__name__ for step in steps)])

@@ -1,0 +1,3 @@
+from sqlprep.cli.main import main
+
+main()

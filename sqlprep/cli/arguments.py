@@ -1,0 +1,81 @@
+"""The source and output arguments that commands share."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from sqlprep.core.errors import Error
+from sqlprep.core.files import PathLike, check_output
+from sqlprep.engines.connecting import connect
+from sqlprep.engines.table import Table
+from sqlprep.report.progress import progress, say
+from sqlprep.sources.reading import read
+from sqlprep.sources.writing import write, write_to_stream, writer_for
+
+
+def add_source(parser: ArgumentParser, optional: bool = False) -> None:
+    parser.add_argument(
+        "source", metavar="SOURCE", nargs="?" if optional else None, help="a file, glob or folder; with --db, a table"
+    )
+    parser.add_argument("--db", metavar="URL", help="a database's URL, or a DuckDB file")
+
+
+def add_output(parser: ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("-o", "--output", metavar="OUT", help="a file to write; its ending gives the format")
+    where.add_argument("--create", metavar="TABLE", help="a table to create in the database of --db")
+    where.add_argument("--in-place", action="store_true", help="change the source itself")
+    parser.add_argument("--view", action="store_true", help="with --create: make a view")
+    parser.add_argument("--replace", action="store_true", help="with --create: replace what has that name")
+
+
+def open_source(arguments: Namespace) -> Table:
+    if not arguments.db:
+        return read(arguments.source)
+    is_file = "://" not in arguments.db
+    if is_file and not Path(arguments.db).expanduser().is_file():
+        raise Error("--db is neither a URL such as postgresql://host/name nor an existing DuckDB file")
+    writes = getattr(arguments, "create", None) or getattr(arguments, "in_place", False)
+    return connect(arguments.db, read_only=not writes).table(arguments.source)
+
+
+def check_outputs(arguments: Namespace, source: Table, *other_inputs: str) -> None:
+    """Before any heavy work."""
+    inputs: list[PathLike] = [*source.files, *other_inputs, *([arguments.db] if arguments.db else [])]
+    outputs = [path for name in ("output", "save") if (path := getattr(arguments, name, None))]
+    for path in outputs:
+        check_output(path, inputs)
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise Error("-o and --save name the same file")
+    if not hasattr(arguments, "create"):
+        return
+    if arguments.output:
+        writer_for(arguments.output)
+    if arguments.create and not arguments.db:
+        raise Error("--create needs a database; add --db, or write a file with -o")
+    if (arguments.view or arguments.replace) and not arguments.create:
+        raise Error("--view and --replace go with --create")
+    if arguments.in_place and (arguments.db or len(source.files) != 1):
+        raise Error("--in-place needs one file as the source")
+
+
+def deliver(table: Table, arguments: Namespace) -> None:
+    """Sends the rows where the arguments say: else a preview to a terminal, and CSV to a pipe."""
+    with progress("writing"):
+        if arguments.output:
+            return table.write(arguments.output)
+        if arguments.create:
+            table.create(arguments.create, arguments.view, arguments.replace)
+            return None
+        if arguments.in_place:
+            return write(table, table.files[0])
+        if not sys.stdout.isatty():
+            return write_to_stream(table, sys.stdout.buffer)
+        shown = repr(table)
+    print(shown)
+
+
+def report_rows(account: list[tuple[str, int, int]]) -> None:
+    for place, before, after in account:
+        if before != after:
+            say(f"{place}: {'dropped' if after < before else 'added'} {abs(before - after):,} of {before:,} rows")

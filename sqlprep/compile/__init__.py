@@ -1,0 +1,1 @@
+"""Turns expressions and relations into one dialect's SQL."""

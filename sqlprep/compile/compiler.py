@@ -1,0 +1,172 @@
+"""Prints a relation as one SELECT, with a named CTE for each relation that it rests on."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from sqlprep.compile import quoting
+from sqlprep.compile.templates import BREAK, SLOT, render
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.errors import Error, at
+from sqlprep.core.expr import Call, Expr, Lit, Name, Ref, Shared, Verbatim, leaves
+from sqlprep.core.names import Namer
+from sqlprep.core.relation import Query, Relation, Select, Source, columns_of, select
+
+_INDENT = BREAK + "  "
+
+
+def compile_query(relation: Relation, dialect: Dialect) -> str:
+    if isinstance(relation, Source):
+        relation = select(relation, columns_of(relation))
+    return _Compiler(dialect).query(relation).replace(BREAK, "\n") + dialect.ending
+
+
+def compile_text(expr: Expr, dialect: Dialect) -> str:
+    """An expression or statement that needs no CTE."""
+    return _Compiler(dialect).text(expr).replace(BREAK, "\n")
+
+
+def relations_under(top: Relation) -> list[Relation]:
+    """The relation and all that it reads, each after those that it reads."""
+    ordered: list[Relation] = []
+    seen: set[Relation] = set()
+    stack = [(top, False)]
+    while stack:
+        relation, expanded = stack.pop()
+        if expanded:
+            ordered.append(relation)
+        elif relation not in seen:
+            seen.add(relation)
+            stack += [(relation, True), *((inner, False) for inner in reversed(_inputs(relation)))]
+    return ordered
+
+
+def _inputs(relation: Relation) -> list[Relation]:
+    if isinstance(relation, Select):
+        return [relation.parent, *(join.relation for join in relation.joins)]
+    return list(_relations_in(relation.call)) if isinstance(relation, Query) else []
+
+
+def _relations_in(expr: Expr) -> Iterator[Relation]:
+    if isinstance(expr, Relation):
+        yield expr
+    elif isinstance(expr, Call):
+        for child in leaves((expr.arguments, expr.keywords)):
+            yield from _relations_in(child)
+
+
+def _clauses(relation: Select) -> list[Expr]:
+    conditions = [relation.where, *(join.on for join in relation.joins)]
+    return [*(expr for expr in conditions if expr is not None), *(relation.group_by or ()), *relation.order_by]
+
+
+class _Compiler:
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.printed: dict[Expr, tuple[str, bool]] = {}  # the text, and whether it is safe beside any operator
+
+    def query(self, top: Relation) -> str:
+        relations = relations_under(top)
+        used = _columns_in_use(relations)
+        tables = [source.table for source in relations if isinstance(source, Source)]
+        namer = Namer(part for table in tables if isinstance(table, Name) for part in table.parts)
+        ctes = []
+        for relation in relations[:-1]:
+            if isinstance(relation, Source):
+                self.printed[relation] = self.text(relation.table), True
+                continue
+            # No keyword has an underscore, so these names need no quotes.
+            name = namer.unique(relation.label if "_" in relation.label else f"{relation.label}_rows")
+            ctes.append(f"{name} AS ({_INDENT}{self.body(relation, used[relation]).replace(BREAK, _INDENT)}{BREAK})")
+            self.printed[relation] = name, True
+        final = self.body(top, used[top])
+        return f"WITH {f',{BREAK}'.join(ctes)}{BREAK}{final}" if ctes else final
+
+    def body(self, relation: Relation, used: set[str]) -> str:
+        step = relation.label.split("_", 2)
+        with at(f"step {step[1]} ({step[2]})") if step[0] == "step" else nullcontext():
+            if isinstance(relation, Query):
+                return self.text(relation.call)
+            assert isinstance(relation, Select)
+            return self.select(relation, used)
+
+    def select(self, relation: Select, used: set[str]) -> str:
+        items = [self.item(relation, name) for name in relation.names if name in used] or ["1 AS one"]
+        if len(items) > self.dialect.most_columns:
+            raise Error(f"{len(items):,} columns are more than the {self.dialect.most_columns:,} that the engine takes")
+        lines = [f"SELECT{_INDENT}{f',{_INDENT}'.join(items)}", f"FROM {self.text(relation.parent)} AS t"]
+        for join in relation.joins:
+            kind = "CROSS JOIN" if join.on is None else "LEFT JOIN" if join.left else "JOIN"
+            condition = "" if join.on is None else f" ON {self.text(join.on)}"
+            lines.append(f"{kind} {self.text(join.relation)} AS {join.alias}{condition}")
+        if relation.where is not None:
+            lines.append(f"WHERE {self.text(relation.where)}")
+        if relation.group_by:
+            lines.append(f"GROUP BY {self.texts(relation.group_by)}")
+        if relation.order_by:
+            lines.append(f"ORDER BY {self.texts(relation.order_by)}")
+        if relation.limit is not None:
+            lines.append(f"LIMIT {relation.limit:d}")
+        return BREAK.join(lines)
+
+    def item(self, relation: Select, name: str) -> str:
+        text = self.text(relation.outputs[name])
+        # ClickHouse names an unaliased column "t.x" when a joined table has an x too.
+        plain = relation.passes(name) and not relation.joins
+        return text if plain else f"{text} AS {quoting.identifier(name, self.dialect)}"
+
+    def texts(self, exprs: Iterable[Expr]) -> str:
+        return ", ".join(map(self.text, exprs))
+
+    def text(self, expr: Expr) -> str:
+        return self.print(expr)[0]
+
+    def print(self, expr: Expr) -> tuple[str, bool]:
+        if isinstance(expr, Lit):
+            text = quoting.literal(expr.value, self.dialect)
+            return text, text[0] != "-"
+        if (found := self.printed.get(expr)) is None:
+            found = self.printed[expr] = self.print_anew(expr)
+        return found
+
+    def print_anew(self, expr: Expr) -> tuple[str, bool]:
+        match expr:
+            case Ref():
+                return f"{expr.alias}.{quoting.identifier(expr.name, self.dialect)}", True
+            case Call():
+                slots: list[tuple[str, bool]] = []
+                arguments = self.shape(expr.arguments, slots)
+                keywords = tuple((key, self.shape(value, slots)) for key, value in expr.keywords)
+                return render(expr.template, arguments, keywords, self.dialect).fill(slots)
+            case Shared():
+                return self.print(expr.inner)
+            case Name():
+                return ".".join(quoting.identifier(part, self.dialect) for part in expr.parts), True
+            case Verbatim():
+                return expr.text, True
+            case Source():
+                return self.print(expr.table)
+        raise AssertionError(f"{expr!r} is used outside a query template or a join")
+
+    def shape(self, value: Any, slots: list[tuple[str, bool]]) -> Any:
+        if isinstance(value, Expr):
+            slots.append(self.print(value))
+            return SLOT
+        return tuple([self.shape(item, slots) for item in value]) if isinstance(value, tuple) else value
+
+
+def _columns_in_use(relations: list[Relation]) -> dict[Relation, set[str]]:
+    used: dict[Relation, set[str]] = {relation: set() for relation in relations}
+    used[relations[-1]].update(relations[-1].names)
+    for relation in reversed(relations):
+        if not isinstance(relation, Select):
+            for inner in _inputs(relation):
+                used[inner].update(inner.names)
+            continue
+        if relation.group_by is not None and not used[relation]:  # it still has to aggregate
+            used[relation].add(relation.names[0])
+        by_alias = {"t": used[relation.parent]} | {join.alias: used[join.relation] for join in relation.joins}
+        for expr in [*(relation.outputs[name] for name in used[relation]), *_clauses(relation)]:
+            for ref in expr.refs:
+                by_alias[ref.alias].add(ref.name)
+    return used

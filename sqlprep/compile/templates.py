@@ -1,0 +1,188 @@
+"""Renders each template once per shape, with placeholders where names and values will go.
+
+Users' text never passes through Jinja, and sqlglot translates a shape once however many columns use it.
+"""
+
+import re
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any, NoReturn
+
+import jinja2
+
+from sqlprep.core.dialects import DUCKDB, Dialect
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Word
+from sqlprep.core.types import Type
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
+SLOT: Any = ...  # stands for an expression in a shape
+BREAK = "\0"  # our own line breaks, which may be indented; those inside users' text may not
+_PLACEHOLDER = re.compile(r"__p(\d+)__")
+_OPENS = re.compile(r"(^|[(,\[\0]|\b(SELECT|WHERE|WHEN|THEN|ELSE|BY|ON|FROM|JOIN))\s*$")
+_CLOSES = re.compile(r"\s*($|[),\]\0]|(AS|THEN|ELSE|WHEN|END|FROM)\b)")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Rendered text, cut at its placeholders."""
+
+    texts: list[str]
+    slots: list[tuple[int, bool]]  # which argument, and whether it needs parentheses unless it is atomic
+    atomic: bool
+
+    def fill(self, arguments: list[tuple[str, bool]]) -> tuple[str, bool]:
+        if self.texts == ["", ""]:
+            return arguments[self.slots[0][0]]
+        pieces = [self.texts[0]]
+        for (index, exposed), after in zip(self.slots, self.texts[1:], strict=True):
+            text, atomic = arguments[index]
+            pieces += (f"({text})" if exposed and not atomic else text, after)
+        return "".join(pieces), self.atomic
+
+
+def pattern_of(text: str) -> Pattern:
+    pieces = _PLACEHOLDER.split(text.replace("\n", BREAK))
+    texts = pieces[::2]
+    slots = [
+        (int(number), not (_OPENS.search(before[-40:]) and _CLOSES.match(after)))
+        for before, number, after in zip(texts, pieces[1::2], texts[1:], strict=False)
+    ]
+    return Pattern(texts, slots, _is_atomic(text))
+
+
+def _is_atomic(text: str) -> bool:
+    """Whether it is one function call or one CASE, which no operator beside it can split."""
+    outside, depth = [], 0
+    for token in re.findall(r"'[^']*'|\w+|\S", text):
+        depth -= token in (")", "END")
+        if depth == 0:
+            outside.append(token)
+        depth += token in ("(", "CASE")
+    return outside in (["CASE", "END"], ["(", ")"]) or (outside[1:] == ["(", ")"] and outside[0] not in ("NOT", "-"))
+
+
+@lru_cache(maxsize=4096)
+def render(template: Any, arguments: tuple[Any, ...], keywords: tuple[Any, ...], dialect: Dialect) -> Pattern:
+    """`template` is a macro's address, or a user's expression, which prints itself."""
+    if not isinstance(template, str):
+        return pattern_of(template.text_for(dialect))
+    rendering = _Rendering(dialect)
+    positional = rendering.placeholders(arguments)
+    named = {key: rendering.placeholders(value) for key, value in keywords}
+    macro, native = rendering.macro(template)
+    text = _tidy(macro(*positional, **named))
+    return pattern_of(text if native else rendering.translated(text))
+
+
+class _Rendering:
+    """One shape on its way into one dialect."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._numbers = count()
+        self._native: dict[str, str] = {}  # text that is in the target dialect already
+        _current.set(self)
+
+    def placeholders(self, shape: Any) -> Any:
+        if isinstance(shape, tuple):
+            return [self.placeholders(item) for item in shape]
+        if isinstance(shape, Type) and shape.kind == "other":
+            raise Error(f"it cannot work on the type {shape}; cast the column first")
+        return f"__p{next(self._numbers)}__" if shape is SLOT else shape.text if isinstance(shape, Word) else shape
+
+    def macro(self, address: str) -> tuple[Any, bool]:
+        """The macro, and whether it is written in the target dialect."""
+        file, _, name = address.rpartition(".")
+        if not file.startswith("dialect/"):
+            return getattr(_module(file), name), False
+        topic = file.removeprefix("dialect/")
+        for folder in (*self._dialect.folders, "portable"):
+            if found := getattr(_module(f"dialects/{folder}/{topic}"), name, None):
+                return found, folder != "portable"
+        raise Error(f"{self._dialect.name} has no way to compute {name.replace('_', ' ')}")
+
+    def primitive(self, address: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+        macro, native = self.macro(address)
+        if native and self._dialect is not DUCKDB:
+            arguments = tuple(map(self._translated_argument, arguments))
+            keywords = {key: self._translated_argument(value) for key, value in keywords.items()}
+        text = _tidy(macro(*map(_enclosed, arguments), **{key: _enclosed(value) for key, value in keywords.items()}))
+        if not native or self._dialect is DUCKDB:
+            return _enclosed(text)
+        placeholder = self.placeholders(SLOT)
+        self._native[placeholder] = _enclosed(text)
+        return placeholder
+
+    def _translated_argument(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._translated_argument(item) for item in value]
+        return self.translated(value) if isinstance(value, str) else value
+
+    def translated(self, text: str) -> str:
+        if self._dialect is not DUCKDB and not _PLACEHOLDER.fullmatch(text):
+            from sqlprep.compile.translation import translate
+
+            text = translate(text, self._dialect)
+        return _PLACEHOLDER.sub(lambda found: self._native.get(found[0], found[0]), text) if self._native else text
+
+
+_current: ContextVar[_Rendering] = ContextVar("rendering")
+
+
+@dataclass(frozen=True)
+class _Primitives:
+    """Templates see this as `dialect`: `dialect.numbers.finite(x)` calls a primitive."""
+
+    topic: str = ""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("_", "jinja_")):
+            raise AttributeError(name)
+        if not self.topic:
+            return _Primitives(name)
+        address = f"dialect/{self.topic}.{name}"
+        return lambda *arguments, **keywords: _current.get().primitive(address, arguments, keywords)
+
+
+def _enclosed(value: Any) -> Any:
+    is_compound = isinstance(value, str) and not re.fullmatch(r"[\w.\"`]+", value) and not _is_atomic(value)
+    return f"({value})" if is_compound else value
+
+
+def _tidy(text: str) -> str:
+    """A query keeps its lines, and an expression becomes one."""
+    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+    if re.match(r"\s*(SELECT|COPY|CREATE)\b", lines[0]):
+        return "\n".join(lines).strip()
+    return re.sub(r"(?<=\() | (?=\))", "", " ".join(line.strip() for line in lines))
+
+
+def _printed(value: Any) -> Any:
+    return "NULL" if value is None else str(value).upper() if isinstance(value, bool) else value
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise Error(reason)
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(FOLDER),
+    undefined=jinja2.StrictUndefined,
+    finalize=_printed,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    optimized=False,
+)
+_environment.globals |= {"dialect": _Primitives(), "refuse": _refuse}
+
+
+@cache
+def _module(file: str) -> Any:
+    return _environment.get_template(f"{file}.sql").module if (FOLDER / f"{file}.sql").exists() else None

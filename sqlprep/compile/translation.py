@@ -1,0 +1,41 @@
+"""Translates templates, which are in DuckDB's SQL, into other dialects."""
+
+import re
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, UnsupportedError
+
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.errors import Error
+
+_PLACEHOLDER = re.compile(r"__p\d+__")
+
+
+def translate(text: str, dialect: Dialect) -> str:
+    return generate(sqlglot.parse_one(text, read="duckdb"), dialect)
+
+
+def generate(tree: exp.Expr, dialect: Dialect) -> str:
+    for name in tree.find_all(exp.Identifier):
+        # Column names are quoted everywhere, so that they match in dialects that fold case.
+        if not (
+            _PLACEHOLDER.fullmatch(name.name) or name.arg_key == "table" or isinstance(name.parent, exp.TableAlias)
+        ):
+            name.set("quoted", True)
+    for cast in tree.find_all(exp.Cast):
+        if better := dialect.types.get(_type_name(cast.to)):
+            cast.set("to", exp.DataType.build(better, dialect=dialect.sqlglot))
+            cast.to.set("nullable", True)
+    try:
+        return tree.sql(
+            dialect.sqlglot, copy=False, pretty=isinstance(tree, exp.Query), unsupported_level=ErrorLevel.RAISE
+        )
+    except UnsupportedError as error:
+        raise Error(f"{dialect.name} cannot do this: {error}") from None
+
+
+def _type_name(of: exp.DataType) -> str:
+    name = of.sql("duckdb")
+    spelled = {"INT128": "HUGEINT", "UINT128": "UHUGEINT", "TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE"}
+    return "TIMESTAMP" if name.startswith("TIMESTAMP_") else spelled.get(name, name)

@@ -1,0 +1,1 @@
+"""What every layer shares: types, expressions, relations, frames, requests and errors."""

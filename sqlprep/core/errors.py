@@ -1,0 +1,57 @@
+"""Errors and warnings, each prefixed with the place that raised it."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_place: ContextVar[str] = ContextVar("place", default="")
+
+
+class Error(Exception):
+    """A failure that the user can mend. The message names the cause."""
+
+
+class EngineError(Error):
+    """The database refused a statement. The message is its own."""
+
+
+class DataWarning(UserWarning):
+    """The result is defined, but the data is not what the step expects."""
+
+
+class NotReady(Exception):
+    """A step looked at a column that an earlier step has yet to learn. The planner tries again later."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Name the place in every error and warning raised inside."""
+    token = _place.set(f"{_place.get()}{place}: ")
+    try:
+        yield
+    except Error as error:
+        error.args = (f"{place}: {error}",)
+        raise
+    finally:
+        _place.reset(token)
+
+
+def warn(message: str) -> None:
+    warnings.warn(_place.get() + message, DataWarning, stacklevel=2)
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    shown = [repr(value) if isinstance(value, str) else str(value) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> Error:
+    """The error for a name that does not exist, with the likeliest one that does."""
+    from difflib import get_close_matches
+
+    by_case = {candidate.lower(): candidate for candidate in known}
+    if close := get_close_matches(str(name).lower(), by_case, n=1):
+        return Error(f"unknown {what} {name!r}; did you mean {by_case[close[0]]!r}?")
+    choices = f"choose from {listing(by_case.values(), 12)}" if by_case else "there are none"
+    return Error(f"unknown {what} {name!r}; {choices}")

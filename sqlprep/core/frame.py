@@ -1,0 +1,214 @@
+"""A frame is a table as a step sees it: typed columns with roles, over a relation. Frames never change."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.errors import Error, NotReady, listing, unknown
+from sqlprep.core.expr import Expr, Ref, sql
+from sqlprep.core.functions import cast
+from sqlprep.core.names import HIDDEN, Namer
+from sqlprep.core.relation import Join, Relation, select
+from sqlprep.core.requests import Rows
+from sqlprep.core.selectors import Columns, Selector, as_list
+from sqlprep.core.types import DOUBLE, TEXT, Family, Schema, Type
+
+POSITION = HIDDEN + "position"  # the row's place in the input; where rows have no order, a fingerprint
+KEY = HIDDEN + "key"  # a BIGINT from the id, else the position. Copies of a row share it
+TRAIN = HIDDEN + "train"  # true for training rows; there only after a split
+ANY: tuple[Family, ...] = ("numeric", "categorical", "temporal", "other")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column of a frame, or with `expr` over the previous frame, one that a step is making."""
+
+    name: str
+    type: Type
+    expr: Expr
+    role: str | None = None  # target, id, weight, ignore, or marker for what split and its kin add
+    raw: bool = False  # it may hold NaN, or be stored as an enum
+    absent: bool = False  # known to the recipe, but not in this data, as the target may be
+    filled: tuple["Frame", Any] | None = None  # it is that frame's column with this value in its gaps
+
+    @property
+    def value(self) -> Expr:
+        """With NaN as NULL, floats as DOUBLE and enums as text."""
+        if self.type.kind == "float":
+            double = self.expr if self.type == DOUBLE else cast(self.expr, DOUBLE)
+            return sql("dialect/numbers.without_nan", double) if self.raw else double
+        return cast(self.expr, TEXT) if self.raw and self.type.kind == "enum" else self.expr
+
+    @property
+    def number(self) -> Expr:
+        """As a DOUBLE, with NaN as NULL."""
+        if self.type.kind == "boolean":
+            return cast(sql("common.zero_or_one", self.expr), DOUBLE)
+        return self.value if self.type.kind == "float" else cast(self.expr, DOUBLE)
+
+    @property
+    def finite(self) -> Expr:
+        """As a DOUBLE, with NaN and infinities as NULL: what statistics read."""
+        if self.type.kind != "float":
+            return self.number
+        return sql("dialect/numbers.finite", self.expr if self.type == DOUBLE else cast(self.expr, DOUBLE))
+
+    def becomes(self, expr: Expr, type: Type) -> "Column":
+        """The column with new values, under the same name and role."""
+        return Column(self.name, type, expr, self.role)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    relation: Relation
+    columns: Mapping[str, Column]
+    dialect: Dialect
+    training: bool = True  # training-only steps run
+    hidden: tuple[str, ...] = ()  # working columns that travel with the rows
+    label: str = "source"  # names the CTEs of the step at work
+    ids: tuple[str, ...] = ()  # the input columns that KEY stands for
+    reordered: bool = False  # a window or join has lost the input's order; the result is sorted by POSITION
+    copies: bool = False  # a step has repeated rows
+    draws: int = 0  # random steps so far, so that each draws independently
+    input: "Frame | None" = None  # the frame that KEY was made from
+    pending: Mapping[str, Family | None] = field(default_factory=dict)  # awaiting a fit, with the family to come
+    upcoming: Mapping[str, Family | None] = field(default_factory=dict)  # how names that a fit will add may start
+
+    def __getitem__(self, name: str) -> Column:
+        if name in self.pending or (name not in self.columns and name.startswith(tuple(self.upcoming))):
+            raise NotReady
+        if name not in self.columns:
+            raise unknown("column", name, self.columns)
+        return self.columns[name]
+
+    def need(self, name: str) -> Column:
+        """A column without which the step cannot work."""
+        if self[name].absent:
+            raise Error(f"it needs the column {name!r}, which this data lacks")
+        return self[name]
+
+    def with_role(self, role: str) -> list[Column]:
+        return [self[name] for name, column in self.columns.items() if column.role == role]
+
+    @property
+    def target(self) -> Column:
+        if not (found := self.with_role("target")):
+            raise Error("it needs a target; add `target: COLUMN` to the recipe")
+        return found[0]
+
+    @property
+    def weight(self) -> Column | None:
+        return next(reversed(self.with_role("weight")), None)
+
+    @property
+    def schema(self) -> Schema:
+        return {name: column.type for name, column in self.columns.items() if not column.absent}
+
+    @property
+    def is_train(self) -> Expr | None:
+        """The condition that marks the training rows, if a split has set some rows aside."""
+        return Ref(TRAIN) if TRAIN in self.hidden else None
+
+    @cached_property
+    def train(self) -> Rows:
+        """The rows to learn from."""
+        return Rows(self.relation, self.is_train)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.relation)
+
+    def namer(self) -> Namer:
+        return Namer(self.columns)
+
+    def choose(self, columns: Columns, takes: Collection[str] = ANY) -> list[str]:
+        """The names that `columns` stands for. A selector skips columns with a role; a name can mean any."""
+        if isinstance(columns, str | list):
+            names = list(dict.fromkeys(as_list(columns)))
+            for column in map(self.__getitem__, names):
+                if column.type.family not in takes:
+                    raise Error(
+                        f"column {column.name!r} is {column.type}, but it takes {' or '.join(takes)} columns; "
+                        "leave the column out or cast it first"
+                    )
+            return names
+        selector = columns or Selector()
+        families = set(as_list(selector.type) or takes)  # type: ignore[arg-type]
+        if refused := families - set(takes):
+            raise Error(f"it takes {' or '.join(takes)} columns, not {' or '.join(sorted(refused))} ones")
+        if any(family is None or family in families for family in self.upcoming.values()):
+            raise NotReady
+        left_out = {name if name in self.columns else self[name].name for name in as_list(selector.excluded)}
+        found = []
+        for name, column in self.columns.items():
+            if column.role or name in left_out or not re.search(selector.matches or "", name):
+                continue
+            if name in self.pending:
+                if self.pending[name] in (None, *families):
+                    raise NotReady
+            elif column.type.family in families:
+                found.append(name)
+        return found
+
+    def project(
+        self,
+        columns: Iterable[Column],
+        *,
+        where: Expr | None = None,
+        joins: Sequence[Join] = (),
+        hidden: Mapping[str, Expr] | None = None,
+    ) -> "Frame":
+        """The frame with exactly these columns. `hidden` adds or replaces working columns."""
+        made = list(columns)
+        try:
+            check_names(column.name for column in made)
+        except Error:
+            if self.pending:  # the clash may be with a column that is about to go
+                raise NotReady from None
+            raise
+        carried = {**{name: Ref(name) for name in self.hidden}, **(hidden or {})}
+        outputs = {**{column.name: column.expr for column in made}, **carried}
+        absent = {name for name, column in self.columns.items() if column.absent}
+        settled = {column.name: self._settle(column, absent) for column in made}
+        pending = {name: family for name, family in self.pending.items() if name in settled}
+        # A name that is still to come may displace a new one.
+        pending |= {
+            name: None for name in settled.keys() - self.columns.keys() if name.startswith(tuple(self.upcoming))
+        }
+        relation = select(self.relation, outputs, self.label, where=where, joins=joins)
+        return replace(self, relation=relation, columns=settled, hidden=tuple(carried), pending=pending)
+
+    def _settle(self, column: Column, absent: set[str]) -> Column:
+        if self.columns.get(column.name) is column:
+            return column
+        lacks = bool(absent) and any(ref.alias == "t" and ref.name in absent for ref in column.expr.refs)
+        return replace(column, expr=Ref(column.name), absent=column.absent or lacks)
+
+    def put(self, columns: Iterable[Column], **clauses: Any) -> "Frame":
+        """Replace columns of the same names in place, and put the others last."""
+        return self.project({**self.columns, **{column.name: column for column in columns}}.values(), **clauses)
+
+    def add(self, columns: Iterable[Column], **clauses: Any) -> "Frame":
+        """Put new columns last. A name that is taken is an error."""
+        return self.project([*self.columns.values(), *columns], **clauses)
+
+    def drop(self, names: Collection[str]) -> "Frame":
+        dropped = set(names)
+        return self.project(column for name, column in self.columns.items() if name not in dropped)
+
+    def keep_rows(self, condition: Expr) -> "Frame":
+        return self.put([], where=condition)
+
+
+def check_names(names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if not name or "\0" in name or name.startswith(HIDDEN):
+            raise Error(f"{name!r} cannot be a column's name; rename it")
+        if name.lower() in seen:
+            both = listing(dict.fromkeys([seen[name.lower()], name]))
+            raise Error(f"there would be two columns named {both}; rename or drop one first")
+        seen[name.lower()] = name

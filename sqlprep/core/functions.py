@@ -1,0 +1,121 @@
+"""Small expressions that many steps need. Those that take `Any` also work on plain values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlprep.core.expr import NULL, Expr, Lit, operand, sql
+from sqlprep.core.types import INTEGER, TEXT, Type, of_values
+
+# Up to here a plain CASE is as fast as an engine's lookup, and easier to read.
+SHORT_LIST = 12
+
+
+def is_known(*values: Any) -> bool:
+    """Whether these are plain values, and not expressions that only the engine can work out."""
+    return not any(isinstance(value, Expr) for value in values)
+
+
+def when(condition: Any, then: Any, otherwise: Any = None) -> Any:
+    if is_known(condition):
+        return then if condition else otherwise
+    return sql("common.cases", [(condition, operand(then))], otherwise)
+
+
+def cases(branches: Sequence[tuple[Expr, Any]], otherwise: Any = None) -> Expr:
+    if not branches:
+        return operand(otherwise)
+    return sql("common.cases", [(condition, operand(value)) for condition, value in branches], otherwise)
+
+
+def coalesce(value: Any, default: Any) -> Any:
+    if is_known(value):
+        return default if value is None else value
+    return sql("common.coalesce", value, default)
+
+
+def divisor(value: Any) -> Any:
+    """The value, or 1 in place of zero or nothing."""
+    return (value or 1.0) if is_known(value) else sql("common.divisor", value)
+
+
+def cast(value: Any, to: Type) -> Expr:
+    return sql("common.cast", operand(value), TEXT if to.kind == "enum" else to)
+
+
+def is_missing(value: Expr) -> Expr:
+    return sql("common.is_missing", value)
+
+
+def is_present(value: Expr) -> Expr:
+    return sql("common.is_present", value)
+
+
+def flag(condition: Expr) -> Expr:
+    """1 where the condition holds and else 0, as a TINYINT."""
+    return sql("common.flag", condition)
+
+
+def count(value: Expr | None = None) -> Expr:
+    """The aggregate that counts the present values, or the rows."""
+    return sql("statistics/aggregates.count", value)
+
+
+def count_where(condition: Expr) -> Expr:
+    return count(when(condition, 1))
+
+
+def total(terms: Sequence[Any]) -> Expr:
+    """A sum, nested in eights because engines refuse long chains."""
+    return _nested("common.total", [operand(term) for term in terms]) if terms else Lit(0)
+
+
+def all_of(conditions: Sequence[Expr]) -> Expr:
+    return _nested("common.all_of", conditions) if conditions else Lit(True)
+
+
+def any_of(conditions: Sequence[Expr]) -> Expr:
+    return _nested("common.any_of", conditions) if conditions else Lit(False)
+
+
+def _nested(template: str, terms: Sequence[Expr]) -> Expr:
+    while len(terms) > 1:
+        eights = [terms[start : start + 8] for start in range(0, len(terms), 8)]
+        terms = [sql(template, eight) if len(eight) > 1 else eight[0] for eight in eights]
+    return terms[0]
+
+
+def code(value: Expr, of: Type, among: Sequence[Any]) -> Expr:
+    """The value's index in a list of distinct values, or NULL."""
+    keys = [Lit(key) for key in among]
+    if len(keys) <= SHORT_LIST:
+        return sql("common.index_of", value, keys) if keys else cast(NULL, INTEGER)
+    if of.kind == "integer" and all(type(key) is int for key in among):
+        return sql("dialect/lookup.text_code", cast(value, TEXT), [str(key) for key in among])
+    return sql("dialect/lookup.text_code" if of.kind in ("text", "enum") else "common.index_of", value, keys)
+
+
+def pick(index: Expr, among: Sequence[Any], of: Type | None = None) -> Expr:
+    """The item at an index from 0, or NULL where the index is NULL."""
+    items = [operand(item) for item in among]
+    if not is_known(*among):
+        return sql("common.item_at", index, items)
+    of = of or of_values(among)
+    if len(items) <= SHORT_LIST:
+        return cast(sql("common.item_at", index, items) if items else NULL, of)
+    return cast(sql("dialect/lookup.item_at", index, items, of), of)
+
+
+def interval_index(value: Expr, cuts: Sequence[Any]) -> Expr:
+    """How many of the rising cuts the value has reached. Cuts that are NULL do not count."""
+    if not is_known(*cuts):
+        return when(is_present(value), total([when(value >= cut, 1, 0) for cut in cuts]))
+    known = [cut for cut in cuts if cut is not None]
+
+    def search(first: int, last: int) -> Expr:
+        if last - first <= SHORT_LIST:
+            below = [(value < known[index], index) for index in range(first, last)]
+            return cases([*below, (is_present(value), last)])
+        middle = (first + last) // 2
+        return when(value < known[middle], search(first, middle), search(middle + 1, last))
+
+    return search(0, len(known))

@@ -1,0 +1,31 @@
+"""Row identity: one BIGINT for a row or a group, the same on every engine."""
+
+from collections.abc import Sequence
+
+from sqlprep.core.expr import Expr, sql
+from sqlprep.core.frame import Column
+from sqlprep.core.functions import cast, when
+from sqlprep.core.types import BIGINT, TEXT
+
+
+def key_of(columns: Sequence[Column]) -> Expr:
+    """Whole numbers stand for themselves, whatever their type. Anything else is hashed as text."""
+    first = columns[0]
+    if len(columns) == 1 and BIGINT.holds(first.type):
+        return cast(first.expr, BIGINT)
+    hashed = sql("dialect/hashing.text_hash", sql("rows/keys.joined", [portable_text(column) for column in columns]))
+    if len(columns) == 1 and first.type.family == "numeric":
+        return when(sql("rows/keys.fits_bigint", first.value), cast(first.value, BIGINT), hashed)
+    return hashed
+
+
+def portable_text(column: Column) -> Expr:
+    """The value as the same text on every engine, except for numbers with a fraction."""
+    if column.type.kind == "timestamp":
+        return cast(sql("dialect/dates.microseconds", column.expr), TEXT)
+    if column.type.kind == "boolean":
+        return cast(sql("common.zero_or_one", column.expr), TEXT)
+    if column.type.family == "numeric" and not column.type.whole_range:
+        whole = cast(cast(column.value, BIGINT), TEXT)
+        return when(sql("rows/keys.fits_bigint", column.value), whole, cast(column.value, TEXT))
+    return cast(column.expr, TEXT)

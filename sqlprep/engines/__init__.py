@@ -1,0 +1,1 @@
+"""Connections that describe, fetch and write. Drivers load lazily."""

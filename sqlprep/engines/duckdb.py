@@ -1,0 +1,192 @@
+"""DuckDB: the embedded default, database files, and connections that the user opened."""
+
+import itertools
+import os
+import re
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from sqlprep.compile.compiler import relations_under
+from sqlprep.core.dialects import DUCKDB
+from sqlprep.core.errors import EngineError, Error
+from sqlprep.core.expr import Name, Ref, Verbatim, Word
+from sqlprep.core.relation import Relation, Source
+from sqlprep.core.types import Schema, of_duckdb
+from sqlprep.engines.base import Database
+from sqlprep.engines.table import Table
+from sqlprep.report.progress import working
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+SCRATCH = "sqlprep_scratch"
+BATCH_ROWS = 122_880
+_numbers = itertools.count()
+
+
+@dataclass(eq=False)
+class Attached:
+    """An Arrow object that queries read under a name."""
+
+    name: str
+    data: Any
+
+
+class Staged:
+    """Lives as long as its scratch table is needed."""
+
+
+class DuckDB(Database):
+    dialect = DUCKDB
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, borrowed: bool = False) -> None:
+        self._connection, self._borrowed = connection, borrowed
+        self._lock = threading.RLock()
+        self._unused: list[Name] = []
+
+    @classmethod
+    def open(cls, path: str = ":memory:", read_only: bool = False) -> "DuckDB":
+        with _plain_errors():
+            connection = duckdb.connect(path, read_only=read_only)
+            spill = Path(tempfile.gettempdir(), f"sqlprep-{os.urandom(6).hex()}")
+            database = cls(connection)
+            connection.execute(database.statement("settings", str(spill) if path == ":memory:" else None))
+            return database
+
+    def close(self) -> None:
+        if not self._borrowed:
+            self._connection.close()
+
+    def attach(self, data: Any) -> Table:
+        """A table over an Arrow object, read in place."""
+        name = f"arrow_{next(_numbers)}"
+        return self.table_over(Name(name), keeps=Attached(name, data))
+
+    def execute(self, statement: str) -> None:
+        with self.session() as cursor:
+            cursor.execute(statement).fetchall()
+
+    def describe(self, relation: Relation) -> Schema:
+        with self.session(relation) as cursor:
+            described = cursor.sql(self.sql(relation))
+            return {name: of_duckdb(of) for name, of in zip(described.columns, described.types, strict=True)}
+
+    def fetch(self, relation: Relation) -> list[tuple[Any, ...]]:
+        with self.session(relation) as cursor:
+            return cursor.execute(self.sql(relation)).fetchall()
+
+    def batches(self, relation: Relation, schema: Schema) -> "pa.RecordBatchReader":
+        import pyarrow as pa
+
+        if self._borrowed:  # a half-read result would block the user's connection
+            return self.arrow(relation, schema).to_reader()
+
+        def stream() -> Iterator[Any]:
+            with self.session(relation, watched=False) as cursor:
+                reader: Any = cursor.execute(self.sql(relation)).to_arrow_reader(BATCH_ROWS)
+                yield reader.schema
+                try:
+                    yield from reader
+                except (OSError, pa.ArrowException) as error:
+                    raise _plain(error) from None
+
+        parts = stream()
+        return pa.RecordBatchReader.from_batches(next(parts), parts)
+
+    def arrow(self, relation: Relation, schema: Schema) -> "pa.Table":
+        with self.session(relation) as cursor:
+            return cursor.sql(self.sql(relation)).to_arrow_table(BATCH_ROWS)
+
+    def run(self, macro: str, relation: Relation, *arguments: Any) -> None:
+        """Runs a statement whose first argument is the relation's query."""
+        with self.session(relation) as cursor:
+            cursor.execute(self.statement(macro, Verbatim(self.sql(relation)), *arguments)).fetchall()
+
+    def create(self, name: Name, relation: Relation, view: bool, replace: bool) -> None:
+        try:
+            self.run("create", relation, name, Word("VIEW" if view else "TABLE"), replace)
+        except Error as error:
+            raise (self.refuse_to_replace(name) if "already exists" in str(error) else error) from None
+
+    def store(self, name: Name, source: Table, replace: bool) -> None:
+        self.create(name, self.copy_of(source, staged=False).relation, False, replace)
+
+    def copy_of(self, source: Table, staged: bool = True) -> Table:
+        """Another database's table in this one. Unless it is staged, it can be read only once."""
+        from sqlprep.sources.frames import with_enums
+
+        table = with_enums(self.attach(source.batches()), source.schema)
+        return Table(self, self.stage(table.relation), table.schema, source.files) if staged else table
+
+    def stage(self, relation: Relation) -> Relation:
+        name = Name("temp" if self._borrowed else SCRATCH, "main", f"staged_{next(_numbers)}")
+        if not self._borrowed:
+            with self._lock, self.session() as cursor:
+                cursor.execute(self.statement("attach_scratch", Name(SCRATCH)))
+        self.run("create", relation, name, Word("TEMP TABLE" if self._borrowed else "TABLE"), False)
+        keeper = Staged()
+        weakref.finalize(keeper, self._unused.append, name)  # no query may run inside the garbage collector
+        has_rowid = "rowid" not in map(str.lower, relation.names) and not self._borrowed
+        return Source(name, relation.names, Ref("rowid") if has_rowid else None, keeper)
+
+    @contextmanager
+    def session(self, relation: Relation | None = None, watched: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection for one statement, so that threads and half-read streams do not block each other."""
+        sources = [] if relation is None else [r for r in relations_under(relation) if isinstance(r, Source)]
+        attached = {source.keeps for source in sources if isinstance(source.keeps, Attached)}
+        with _plain_errors(), self._cursor() as cursor:
+            while self._unused:
+                cursor.execute(self.statement("drop_table", self._unused.pop()))
+            for each in attached:
+                cursor.register(each.name, each.data)
+            try:
+                with working(cursor, watched and not self._borrowed):
+                    yield cursor
+            except BaseException:
+                cursor.interrupt()
+                raise
+            finally:
+                for each in attached if self._borrowed else ():
+                    cursor.unregister(each.name)
+
+    @contextmanager
+    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        if self._borrowed:  # a cursor would not see its temporary tables
+            with self._lock:
+                yield self._connection
+        else:
+            with self._connection.cursor() as cursor:
+                cursor.execute(self.statement("session_settings"))
+                yield cursor
+
+
+@cache
+def embedded() -> DuckDB:
+    """The in-memory database that files and frames are read in."""
+    return DuckDB.open()
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.InterruptException, RuntimeError) as error:
+        if "interrupt" in str(error).lower():
+            raise KeyboardInterrupt from None
+        raise
+    except duckdb.Error as error:
+        raise _plain(error) from None
+
+
+def _plain(error: Exception) -> Error:
+    """DuckDB's message, without its class and the excerpt of our SQL."""
+    return EngineError(re.sub(r"^([A-Za-z ]+ Error: )+", "", str(error).split("\n\nLINE ")[0].strip()))

@@ -1,0 +1,105 @@
+"""A lazy table: nothing runs until its rows are asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlprep.compile.compiler import relations_under
+from sqlprep.core.errors import Error
+from sqlprep.core.files import PathLike, check_output
+from sqlprep.core.functions import count
+from sqlprep.core.relation import Relation, Source, columns_of, select
+from sqlprep.core.types import Schema
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from sqlprep.engines.base import Database
+
+PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    database: "Database"
+    relation: Relation
+    schema: Schema
+    files: tuple[Path, ...] = ()  # that its rows come from, which no output may replace
+    costly: bool = False  # worth staging before several scans
+    reread: Callable[[Schema], "Table"] | None = None  # for text files: the same file, read with the fitted types
+    row_steps: tuple[tuple[str, Relation, Relation], ...] = field(default=())  # steps that changed the rows
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.schema)
+
+    def sql(self) -> str:
+        """The SELECT that gives the rows."""
+        return self.database.sql(self.relation)
+
+    def count(self) -> int:
+        return self._count(self.relation)
+
+    def head(self, rows: int = PREVIEW_ROWS) -> "Table":
+        return replace(
+            self, relation=select(self.relation, columns_of(self.relation), "head_rows", limit=rows), reread=None
+        )
+
+    def account(self) -> list[tuple[str, int, int]]:
+        """Each step that could drop or add rows, with the rows before and after it."""
+        return [(place, self._count(before), self._count(after)) for place, before, after in self.row_steps]
+
+    def batches(self) -> "pa.RecordBatchReader":
+        return self.database.batches(self.relation, self.schema)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.batches().__arrow_c_stream__(requested_schema)
+
+    def to_arrow(self) -> "pa.Table":
+        return self.database.arrow(self.relation, self.schema)
+
+    def to_pandas(self) -> Any:
+        from sqlprep.sources.frames import to_pandas
+
+        return to_pandas(self.to_arrow())
+
+    def to_polars(self) -> Any:
+        from sqlprep.sources.frames import library
+
+        return library("polars").from_arrow(self.to_arrow())
+
+    def write(self, path: PathLike) -> None:
+        """Write a file, in the format of its ending. It appears whole or not at all."""
+        from sqlprep.sources.writing import write
+
+        check_output(path, self.files)
+        write(self, path)
+
+    def create(self, name: str, view: bool = False, replace: bool = False) -> "Table":
+        """Store the rows as a table, or the query as a view, in the database that they come from."""
+        target = self.database.name_of(name)
+        sources = [relation for relation in relations_under(self.relation) if isinstance(relation, Source)]
+        for source in sources:
+            if self.database.same_table(source.table, target):
+                raise Error(f"{name} is an input of this job; create another table, or change it with --in-place")
+            if view and source.keeps is not None:
+                raise Error("a view cannot rest on data that only this process holds; create a table instead")
+        self.database.create(target, self.relation, view, replace)
+        return self.database.table(name).declaring(self.schema)
+
+    def declaring(self, schema: Schema) -> "Table":
+        """The table with enums' declared orders put back, where an engine stores them as text."""
+        enums = {name: of for name, of in schema.items() if of.kind == "enum" and name in self.schema}
+        return replace(self, schema=self.schema | enums)
+
+    def __repr__(self) -> str:
+        from sqlprep.report.terminal import preview
+
+        rows = self.database.fetch(self.head(PREVIEW_ROWS + 1).relation)
+        return preview(
+            {name: str(of) for name, of in self.schema.items()}, rows[:PREVIEW_ROWS], len(rows) > PREVIEW_ROWS
+        )
+
+    def _count(self, relation: Relation) -> int:
+        return self.database.fetch(select(relation, {"n": count()}, "row_count", group_by=[]))[0][0]

@@ -1,0 +1,1 @@
+"""Decides which statistics are ready and how they share scans."""

@@ -1,0 +1,74 @@
+"""The two ends of a pipeline: a frame over the input, and the result's final SELECT."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.errors import Error, listing, unknown
+from sqlprep.core.expr import Expr, Ref, sql
+from sqlprep.core.frame import KEY, POSITION, Column, Frame, check_names
+from sqlprep.core.functions import cast
+from sqlprep.core.keys import key_of
+from sqlprep.core.names import HIDDEN
+from sqlprep.core.relation import Relation, Source, select
+from sqlprep.core.types import TEXT, Schema
+
+Roles = Mapping[str, list[str]]  # target, id, weight and ignore, each with its columns
+EXTRA = HIDDEN + "extra_"  # columns that the recipe does not know travel under this name and a number
+
+
+def input_columns(schema: Schema) -> list[Column]:
+    return [Column(name, of, Ref(name), raw=True) for name, of in schema.items()]
+
+
+def first_frame(
+    relation: Relation,
+    columns: list[Column],
+    roles: Roles,
+    dialect: Dialect,
+    training: bool = True,
+    extras: Schema | None = None,
+) -> Frame:
+    check_names(column.name for column in columns)
+    by_name = {column.name: column for column in columns}
+    for role, names in roles.items():
+        for name in names:
+            if name not in by_name:
+                raise Error(f"{role}: {unknown('column', name, by_name)}")
+            by_name[name] = replace(by_name[name], role=role)
+    for name in roles.get("weight", []):
+        if by_name[name].type.family != "numeric":
+            raise Error(f"weight: column {name!r} is {by_name[name].type}, not a number")
+    ids = [by_name[name] for name in roles.get("id", [])]
+    position = position_in(relation, columns, dialect)
+    hidden = {POSITION: position, KEY: key_of(ids) if ids else position}
+    hidden |= {f"{EXTRA}{index}": Ref(name) for index, name in enumerate(extras or ())}
+    frame = Frame(relation, {}, dialect, training, label="source_rows", ids=tuple(column.name for column in ids))
+    frame = frame.project(by_name.values(), hidden=hidden)
+    return replace(frame, input=frame)
+
+
+def position_in(relation: Relation, columns: list[Column], dialect: Dialect) -> Expr:
+    if dialect.keeps_order:
+        own = relation.position if isinstance(relation, Source) else None
+        return sql("rows/keys.position") if own is None else own
+    texts = [cast(column.expr, TEXT) for column in columns if not column.absent]
+    content = sql("dialect/hashing.text_hash", sql("rows/keys.joined", texts))
+    return sql("rows/keys.fingerprint", content)
+
+
+def result_of(frame: Frame, extras: Schema | None = None, as_enums: bool = False) -> tuple[Relation, Schema]:
+    schema = frame.schema
+    outputs: dict[str, Expr] = {name: Ref(name) for name in schema}
+    if as_enums:
+        outputs |= {n: sql("dialect/text.as_enum", Ref(n), of.values) for n, of in schema.items() if of.kind == "enum"}
+    taken = {name.lower() for name in schema}
+    for index, (name, of) in enumerate((extras or {}).items()):
+        if f"{EXTRA}{index}" in frame.hidden:
+            if name.lower() in taken:
+                raise Error(f"the data has a column {name!r}, and the recipe makes one too; rename or drop it first")
+            outputs[name], schema[name] = Ref(f"{EXTRA}{index}"), of
+    if not outputs:
+        raise Error(f"no column is left{f' but the absent {listing(frame.columns)}' if frame.columns else ''}")
+    order = [Ref(POSITION)] if frame.reordered and frame.dialect.keeps_order else []
+    return select(frame.relation, outputs, "result_rows", order_by=order), schema

@@ -1,0 +1,57 @@
+"""Runs a Fit against an engine, one round of requests at a time."""
+
+import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.relation import Relation
+from sqlprep.core.requests import Fetch, Fit, Request, Stage, T
+from sqlprep.plan.scans import canonical, plan_scans
+
+
+class Engine(Protocol):
+    dialect: Dialect
+
+    def fetch(self, relation: Relation) -> list[tuple[Any, ...]]: ...
+
+    def stage(self, relation: Relation) -> Relation: ...
+
+    def snapshot(self) -> AbstractContextManager[None]: ...
+
+
+@dataclass
+class Trace:
+    """The queries of each round, with their seconds."""
+
+    rounds: list[list[tuple[Relation, float]]] = field(default_factory=list)
+
+
+def run(fit: Fit[T], engine: Engine, trace: Trace | None = None) -> T:
+    known: dict[Request, Any] = {}
+    try:
+        requests = next(fit)
+        with engine.snapshot():
+            while True:
+                requests = fit.send(_answer(requests, engine, known, trace))
+    except StopIteration as finished:
+        return finished.value
+
+
+def _answer(requests: list[Request], engine: Engine, known: dict[Request, Any], trace: Trace | None) -> list[Any]:
+    keys = [canonical(request) for request in requests]
+    new = [key for key in dict.fromkeys(keys) if key not in known]
+    timed = []
+    for scan in plan_scans([key for key in new if not isinstance(key, Stage)], engine.dialect):
+        start = time.perf_counter()
+        known.update(zip(scan.requests, scan.answers(engine.fetch(scan.relation)), strict=True))
+        timed.append((scan.relation, time.perf_counter() - start))
+    known.update({key: engine.stage(key.relation) for key in new if isinstance(key, Stage)})
+    if timed and trace is not None:
+        trace.rounds.append(timed)
+    answers = [known[key] for key in keys]
+    for key in new:
+        if isinstance(key, Fetch | Stage):  # these can be large, and their relations are seldom asked for again
+            del known[key]
+    return answers

@@ -1,0 +1,146 @@
+"""Packs one round's requests into as few queries as the engine's limits and memory allow."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlprep.core.dialects import Dialect
+from sqlprep.core.expr import Lit, Ref, sql
+from sqlprep.core.names import HIDDEN
+from sqlprep.core.relation import Relation, query, select
+from sqlprep.core.requests import Aggregate, Counts, Fetch, Histogram, Picks, Request, Rows, Stage, Tally
+
+MOST_HELD_VALUES = 8_000_000
+COLUMNS_PER_COUNT = 16  # grouping sets cost more per column the more there are
+
+Summary = Aggregate | Counts | Histogram | Picks
+Result = list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    relation: Relation
+    requests: Sequence[Request]
+    answers: Callable[[Result], Sequence[Any]]
+
+
+def canonical(request: Request) -> Request:
+    """The request on the earliest relation that can answer it, where equal requests of different steps meet."""
+    if isinstance(request, Fetch | Stage):
+        return request
+    origin = request.rows.relation.origin(_columns(request))
+    return request if origin is request.rows.relation else replace(request, rows=replace(request.rows, relation=origin))
+
+
+def plan_scans(requests: Sequence[Request], dialect: Dialect) -> Iterator[Scan]:
+    summaries = [request for request in requests if not isinstance(request, Fetch | Stage)]
+    hosts = list(dict.fromkeys(request.rows.relation for request in summaries))
+    hosts.sort(key=_depth, reverse=True)
+    together: dict[tuple[Any, ...], list[Any]] = {}
+    for request in summaries:
+        # A later relation that still has the request's columns lets it share that relation's scan.
+        host = next(host for host in hosts if host.origin(_columns(request)) is request.rows.relation)
+        by = request.by if isinstance(request, Aggregate) else ()
+        together.setdefault((type(request), replace(request.rows, relation=host), by), []).append(request)
+    for (kind, rows, _), alike in together.items():
+        if kind is Aggregate:
+            yield from (_aggregates(rows, batch) for batch in _batches(alike, dialect.aggregates_per_scan))
+        else:
+            build: Any = {Counts: _counts, Histogram: _histograms, Picks: _picks}[kind]
+            yield from (build(rows, batch) for batch in _batches(alike, COLUMNS_PER_COUNT))
+    yield from (Scan(r.relation, [r], lambda result: [result]) for r in requests if isinstance(r, Fetch))
+
+
+def _columns(request: Summary) -> set[str]:
+    exprs = [request.expr, request.rows.where, *(request.by if isinstance(request, Aggregate) else ())]
+    return {ref.name for expr in exprs if expr is not None for ref in expr.refs}
+
+
+def _depth(relation: Any) -> int:
+    depth = 0
+    while (relation := getattr(relation, "parent", None)) is not None:
+        depth += 1
+    return depth
+
+
+def _batches(requests: list[Any], size: int) -> Iterator[list[Any]]:
+    batch: list[Any] = []
+    held = 0
+    for request in requests:
+        holds = getattr(request, "held", 0)
+        if batch and (len(batch) == size or held + holds > MOST_HELD_VALUES):
+            yield batch
+            batch, held = [], 0
+        batch.append(request)
+        held += holds
+    yield batch
+
+
+def _aggregates(rows: Rows, requests: list[Aggregate]) -> Scan:
+    keys = {f"{HIDDEN}k{index}": key for index, key in enumerate(requests[0].by)}
+    source, where = rows.relation, rows.where
+    if keys or rows.limit is not None:
+        read = sorted({ref.name for request in requests for ref in request.expr.refs})
+        source, where = rows.select({**{name: Ref(name) for name in read}, **keys} or {"one": Lit(1)}), None
+    groups = {name: Ref(name) for name in keys}
+    outputs = {**groups, **{f"{HIDDEN}a{index}": request.expr for index, request in enumerate(requests)}}
+
+    def answers(result: Result) -> Sequence[Any]:
+        if not keys:
+            return result[0]
+        return [{row[: len(keys)]: row[len(keys) + index] for row in result} for index in range(len(requests))]
+
+    return Scan(select(source, outputs, "aggregates", where=where, group_by=list(groups.values())), requests, answers)
+
+
+def _counts(rows: Rows, requests: list[Counts]) -> Scan:
+    exprs = list(dict.fromkeys(request.expr for request in requests))
+    values = rows.select({f"v{index}": expr for index, expr in enumerate(exprs)}, "values_to_count")
+    texts = {request.expr for request in requests if request.type.kind in ("text", "enum")}
+    # One more row for the missing value, and one that shows whether anything was cut off.
+    limit = max(request.limit for request in requests) + 2
+    relation = query(
+        "statistics/counts.commonest", ["which", "n", *values.names], values, [e in texts for e in exprs], limit
+    )
+
+    def answers(result: Result) -> Sequence[Any]:
+        found: list[dict[Any, int]] = [{} for _ in exprs]
+        for row in result:
+            found[row[0]][row[2 + row[0]]] = row[1]
+        return [_tally(dict(found[exprs.index(request.expr)]), request.limit) for request in requests]
+
+    return Scan(relation, requests, answers)
+
+
+def _tally(counts: dict[Any, int], limit: int) -> Tally:
+    missing = counts.pop(None, 0)
+    kept = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit]
+    return Tally(dict(kept), missing, len(counts) <= limit)
+
+
+def _histograms(rows: Rows, requests: list[Histogram]) -> Scan:
+    columns = []
+    for request in requests:
+        inside = (
+            rows if request.within is None else rows.such_that(sql("common.between", request.expr, *request.within))
+        )
+        columns.append(
+            (inside.select({"x": request.expr}, "values_to_bucket"), request.start, request.end, request.width)
+        )
+
+    def answers(result: Result) -> Sequence[Any]:
+        found: list[Result] = [[] for _ in requests]
+        for row in result:
+            found[row[0]].append(row[1:])
+        return found
+
+    return Scan(query("statistics/order.histograms", ["which", "smallest", "largest", "n"], columns), requests, answers)
+
+
+def _picks(rows: Rows, requests: list[Picks]) -> Scan:
+    columns = [
+        select(rows.relation, {"picked": r.expr}, "picked_values", where=rows.such_that(r.among).where, group_by=[])
+        for r in requests
+    ]
+    relation = query("statistics/order.picks", ["which", "picked"], columns)
+    return Scan(relation, requests, lambda result: [picked for _, picked in sorted(result)])

@@ -1,0 +1,1 @@
+"""Recipes, fitted recipes and their files."""

@@ -1,0 +1,93 @@
+"""A fitted recipe: the steps with what they learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from sqlprep.compile.compiler import compile_query
+from sqlprep.compile.quoting import table_parts
+from sqlprep.core.dialects import Dialect, dialect_named
+from sqlprep.core.errors import listing, warn
+from sqlprep.core.expr import Expr, Name
+from sqlprep.core.files import PathLike
+from sqlprep.core.frame import Frame
+from sqlprep.core.relation import Source
+from sqlprep.core.requests import Fit, Rows
+from sqlprep.core.types import Schema
+from sqlprep.engines.table import Table
+from sqlprep.plan.conform import absent_column, conform
+from sqlprep.plan.ends import first_frame, input_columns, result_of
+from sqlprep.plan.pipeline import Outcome, apply_all, fit_all, place_of
+from sqlprep.plan.runner import run
+from sqlprep.recipe.recipe import Recipe
+from sqlprep.report import terminal
+from sqlprep.sources.opening import as_table
+from sqlprep.steps.base import Step
+
+
+@dataclass(frozen=True, repr=False)
+class Fitted:
+    """It holds no connection and never changes, so threads can share it."""
+
+    recipe: Recipe
+    schema: Schema  # of the input
+    learned: tuple[Any, ...]  # by each step
+
+    def transform(self, data: Any, training: bool = False) -> Table:
+        """The prepared rows. With `training`, the training-only steps run too."""
+        table = as_table(data)
+        table = table.reread(self.schema) if table.reread else table
+        extras = {name: of for name, of in table.schema.items() if name not in self.schema}
+
+        def plan() -> Fit[Outcome]:
+            columns = yield from conform(Rows(table.relation), table.schema, self.schema, self.recipe.target)
+            frame = first_frame(table.relation, columns, self.recipe.roles, table.database.dialect, training, extras)
+            return (yield from fit_all(frame, self.recipe.steps, self.learned))
+
+        result = result_table(table, self.recipe.steps, run(plan(), table.database).frames, extras)
+        if passed := [name for name in extras if name in result.schema]:
+            warn(f"the recipe was not fitted on {listing(passed)}, so they pass through unchanged, last")
+        return result
+
+    def sql(self, table: str, dialect: str = "duckdb", training: bool = False, target: bool = True) -> str:
+        """One SELECT over the named table, with the learned values inlined. `target=False` if it has no target."""
+        chosen = dialect_named(dialect)
+        frames = self.frames(Name(*table_parts(table, chosen)), chosen, training, target)
+        return compile_query(result_of(frames[-1])[0], chosen)
+
+    def frames(self, table: Expr, dialect: Dialect, training: bool = False, target: bool = True) -> list[Frame]:
+        """The frame before each step and after the last, over a table that is not at hand."""
+        columns = [
+            absent_column(column.name, column.type) if column.name == self.recipe.target and not target else column
+            for column in input_columns(self.schema)
+        ]
+        source = Source(table, [column.name for column in columns if not column.absent])
+        return apply_all(
+            first_frame(source, columns, self.recipe.roles, dialect, training), self.recipe.steps, self.learned
+        )
+
+    def save(self, path: PathLike) -> None:
+        from sqlprep.recipe.fitted_file import save
+
+        save(self, path)
+
+    def summary(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        """Each step's title, and what it learned as the rows of a table."""
+        steps = zip(self.recipe.steps, self.learned, strict=True)
+        return [(f"{index + 1}. {step!r}", step.describe(learned)) for index, (step, learned) in enumerate(steps)]
+
+    def __repr__(self) -> str:
+        roles = "".join(f"; {role} {listing(names)}" for role, names in self.recipe.roles.items())
+        parts = [f"{terminal.printable(title)}\n{terminal.table(rows)}".strip() for title, rows in self.summary()]
+        return "\n\n".join([f"Fitted on {len(self.schema):,} columns{roles}", *parts])
+
+
+def result_table(source: Table, steps: Sequence[Step], frames: list[Frame], extras: Schema | None = None) -> Table:
+    relation, schema = result_of(frames[-1], extras, as_enums=True)
+    row_steps = tuple(
+        (place_of(index, steps[index]), before.relation, after.relation)
+        for index, (before, after) in enumerate(pairwise(frames))
+        if after.relation.origin(()) is not before.relation.origin(())
+    )
+    return Table(source.database, relation, schema, source.files, row_steps=row_steps)

@@ -1,0 +1,73 @@
+"""The fitted file: versioned JSON with the recipe, the input's columns and the learned values."""
+
+import json
+from typing import Any
+
+from sqlprep.core.dialects import DUCKDB
+from sqlprep.core.errors import Error, at
+from sqlprep.core.expr import Name
+from sqlprep.core.files import PathLike, read_bytes, write_text
+from sqlprep.core.storage import decode, encode
+from sqlprep.core.types import Type
+from sqlprep.recipe.fitted import Fitted
+from sqlprep.recipe.recipe import Recipe
+
+FORMAT = 1
+LARGEST_FILE = 512 << 20
+_WIDEST_LINE = 120
+
+
+def save(fitted: Fitted, path: PathLike) -> None:
+    columns = [
+        {"name": name, "type": of.name} | ({"values": of.values} if of.values else {})
+        for name, of in fitted.schema.items()
+    ]
+    steps = zip(fitted.recipe.steps, fitted.learned, strict=True)
+    content = {
+        "sqlprep_format": FORMAT,
+        "recipe": fitted.recipe.to_dict(),
+        "input": columns,
+        "learned": [{"step": step.kind(), "values": learned} for step, learned in steps],
+    }
+    write_text(path, _formatted(encode(content), "") + "\n")
+
+
+def load(path: PathLike) -> Fitted:
+    """Open a file that `Fitted.save` wrote."""
+    text = read_bytes(path, LARGEST_FILE)
+    with at(str(path)):
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise Error(f"this is not a fitted recipe, or it is cut short ({error}); make one with fit") from None
+        if not isinstance(content, dict) or type(version := content.get("sqlprep_format")) is not int:
+            raise Error("this is not a fitted recipe; make one with fit")
+        if version > FORMAT:
+            raise Error(f"it has format {version}, and this sqlprep reads up to format {FORMAT}; upgrade sqlprep")
+        try:
+            return _fitted(decode(content))
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+            raise Error(f"the file is damaged ({type(error).__name__}: {error}); fit the recipe again") from None
+
+
+def _fitted(content: dict[str, Any]) -> Fitted:
+    recipe = Recipe.from_dict(content["recipe"])
+    schema = {column["name"]: Type(column["type"], tuple(column.get("values", ()))) for column in content["input"]}
+    if [entry["step"] for entry in content["learned"]] != [step.kind() for step in recipe.steps]:
+        raise ValueError("the learned values do not match the steps")
+    fitted = Fitted(recipe, schema, tuple(entry["values"] for entry in content["learned"]))
+    fitted.frames(Name("data"), DUCKDB, training=True)  # finds damage now, and not in the middle of a job
+    return fitted
+
+
+def _formatted(value: Any, indent: str) -> str:
+    """Indented, but with short objects and lists of plain values on one line, so that a diff is easy to read."""
+    inner = indent + "  "
+    nested = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict | list) for v in value))
+    line = json.dumps(value, ensure_ascii=False)
+    if not nested or len(indent) + len(line) <= _WIDEST_LINE:
+        return line
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _formatted(item, inner) for item in value) + f"\n{indent}]"
+    pairs = (f"{inner}{json.dumps(key, ensure_ascii=False)}: {_formatted(item, inner)}" for key, item in value.items())
+    return "{\n" + ",\n".join(pairs) + f"\n{indent}}}"

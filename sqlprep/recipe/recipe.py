@@ -1,0 +1,118 @@
+"""A recipe: steps and roles, before anything is learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from sqlprep.core.errors import Error, at, listing, unknown
+from sqlprep.core.files import PathLike
+from sqlprep.core.selectors import Names, as_list
+from sqlprep.core.storage import decode, encode
+from sqlprep.engines.table import Table
+from sqlprep.plan.ends import first_frame, input_columns
+from sqlprep.plan.pipeline import fit_all
+from sqlprep.plan.runner import Trace, run
+from sqlprep.sources.opening import as_table
+from sqlprep.steps.base import Step
+from sqlprep.steps.registry import step_from_data, step_to_data
+
+if TYPE_CHECKING:
+    from sqlprep.recipe.fitted import Fitted
+
+ROLES = ("target", "id", "weight", "ignore")
+MOST_STEPS = 200
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Recipe:
+    steps: tuple[Step, ...]
+    target: str | None
+    id: tuple[str, ...]
+    weight: str | None
+    ignore: tuple[str, ...]
+
+    def __init__(
+        self,
+        *steps: Step,
+        target: str | None = None,
+        id: Names | None = None,
+        weight: str | None = None,
+        ignore: Names | None = None,
+    ) -> None:
+        for step in steps:
+            if not isinstance(step, Step):
+                raise Error(f"{step!r:.80} is not a step; write Recipe(Impute(), Scale(), ...)")
+        if len(steps) > MOST_STEPS:
+            raise Error(f"the recipe has {len(steps)} steps, more than the limit of {MOST_STEPS}")
+        for role, names in zip(ROLES, (target, id, weight, ignore), strict=True):
+            several = role in ("id", "ignore")
+            if not all(
+                isinstance(name, str | None)
+                for name in (names if several and isinstance(names, list | tuple) else [names])
+            ):
+                raise Error(f"{role} must be a column's name{' or a list of names' * several}, not {names!r:.80}")
+        vars(self).update(
+            steps=steps, target=target, id=tuple(as_list(id)), weight=weight, ignore=tuple(as_list(ignore))
+        )
+        named = [name for names in self.roles.values() for name in names]
+        if twice := {name for name in named if named.count(name) > 1}:
+            raise Error(f"a column can have one role only, but {listing(sorted(twice))} has more")
+
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        return {role: names for role in ROLES if (names := as_list(getattr(self, role)))}
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Recipe":
+        """From a YAML or JSON file."""
+        from sqlprep.recipe.recipe_file import read_recipe_file
+
+        data, lines = read_recipe_file(path)
+        with at(str(path)):
+            return cls._from_data(data, lines)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Recipe":
+        return cls._from_data(data, {})
+
+    @classmethod
+    def _from_data(cls, data: Any, lines: Mapping[int, int]) -> "Recipe":
+        if isinstance(data, Mapping) and "sqlprep_format" in data:
+            raise Error("this is a fitted recipe; use it with apply or sp.load")
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in (*ROLES, "steps"):
+                raise unknown("key", key, (*ROLES, "steps"))
+        if not isinstance(data, Mapping) or not isinstance(data.get("steps"), list | tuple):
+            raise Error("a recipe needs `steps:` and under it a list, such as `- impute`")
+        steps = []
+        for index, item in enumerate(data["steps"]):
+            with at(f"line {lines[index]}" if index in lines else f"step {index + 1}"):
+                steps.append(step_from_data(item))
+        return cls(*steps, **{role: data[role] for role in ROLES if role in data})
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `from_dict` takes."""
+        roles = {role: names[0] if len(names) == 1 else names for role, names in self.roles.items()}
+        return decode(encode({**roles, "steps": [step_to_data(step) for step in self.steps]}))
+
+    def fit(self, data: Any) -> "Fitted":
+        return self.fit_with_result(data)[0]
+
+    def fit_transform(self, data: Any) -> Table:
+        """Fit, then transform the same data with the training-only steps."""
+        return self.fit_with_result(data)[1]
+
+    def fit_with_result(self, data: Any, trace: Trace | None = None) -> tuple["Fitted", Table]:
+        """Both of the above, for the work of one."""
+        from sqlprep.recipe.fitted import Fitted, result_table
+
+        table = as_table(data)
+        if table.costly:
+            table = replace(table, relation=table.database.stage(table.relation), costly=False)
+        frame = first_frame(table.relation, input_columns(table.schema), self.roles, table.database.dialect)
+        outcome = run(fit_all(frame, self.steps), table.database, trace)
+        return Fitted(self, dict(table.schema), tuple(outcome.learned)), result_table(table, self.steps, outcome.frames)
+
+    def __repr__(self) -> str:
+        roles = [f"{role}={value!r}" for role, value in self.to_dict().items() if role != "steps"]
+        return f"Recipe({', '.join([*map(repr, self.steps), *roles])})"

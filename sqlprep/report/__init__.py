@@ -1,0 +1,1 @@
+"""Output for people. It formats plain values and knows nothing of engines."""

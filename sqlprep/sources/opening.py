@@ -1,0 +1,20 @@
+"""Turns whatever the user hands over into a Table."""
+
+import os
+from typing import Any
+
+from sqlprep.engines.table import Table
+
+
+def as_table(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike) or (
+        isinstance(data, list) and data and isinstance(data[0], str | os.PathLike)
+    ):
+        from sqlprep.sources.reading import read
+
+        return read(data)
+    from sqlprep.sources.frames import table_of_frame
+
+    return table_of_frame(data)

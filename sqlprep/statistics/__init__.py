@@ -1,0 +1,1 @@
+"""Exact statistics, built from requests that the planner can fuse."""

@@ -1,0 +1,197 @@
+"""Steps that treat each of their columns alone."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from sqlprep.core.errors import Error, NotReady, warn
+from sqlprep.core.expr import Expr
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import when
+from sqlprep.core.names import slug
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, done, gather, gather_by
+from sqlprep.core.selectors import Columns, Names, as_list
+from sqlprep.core.types import Family, Type
+from sqlprep.statistics.groups import Groups, group_index, per_group
+from sqlprep.statistics.overall import Overall
+from sqlprep.steps.base import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A new column, named `<column>_<label>`. It takes its source's place, or with `last` goes at the end."""
+
+    label: Any
+    expr: Expr
+    type: Type
+    last: bool = False
+
+
+Output = Column | Part  # a Column, from `column.becomes(...)`, is the source with new values
+
+
+class ColumnStep(Step, abstract=True):
+    """Implement `outputs`, and `learn_column` if there is something to learn."""
+
+    columns: Columns = option(None, "A name, a list or a selector. By default, every column of the types it takes.")
+
+    takes: ClassVar[tuple[Family, ...]] = ("numeric",)
+    gives: ClassVar[Family | None] = "numeric"  # of all its outputs, if it is always the same
+
+    def learn_column(self, values: Any) -> Fit[Any]:
+        """Gets the column's `Values`: an `Overall`, unless the step has `by` or is writing self-fitting SQL."""
+        return done(None)
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        raise NotImplementedError
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return frame.choose(self.columns, self.takes)
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        columns = {name: frame[name] for name in self.chosen(frame)}
+        return {"columns": (yield from gather_by(columns, lambda name: self.learn_column(Overall(frame, frame[name]))))}
+
+    def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
+        return learned["columns"][name]
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        made = {
+            name: self.outputs(frame[name], self.learned_for(frame, learned, name), frame)
+            for name in learned["columns"]
+        }
+        namer = frame.namer()
+        placed: list[Column] = []
+        last: list[Column] = []
+        for name, source in frame.columns.items():
+            stays = source
+            expansion: list[Column] = []
+            for output in made.get(name, ()):
+                if isinstance(output, Part):
+                    new = Column(namer.generated(name, output.label), output.type, output.expr, absent=source.absent)
+                    # The columns that the target expands into are not features.
+                    (last if output.last else expansion).append(replace(new, role="ignore") if source.role else new)
+                elif self.new_suffix:
+                    unique = namer.unique(f"{name}_{slug(self.new_suffix).removeprefix('_')}")
+                    last.append(replace(output, name=unique, role=source.role and "ignore", filled=None))
+                else:
+                    stays = output
+            placed += expansion if expansion and not self.keeps_source else [stays, *expansion]
+        return frame.project([*placed, *last])
+
+    @property
+    def new_suffix(self) -> str | None:
+        return None
+
+    @property
+    def keeps_source(self) -> bool:
+        return False
+
+    @property
+    def adds_columns(self) -> bool:
+        return True
+
+    def family_of(self, column: Column) -> Family | None:
+        """The family of all that the step makes of this column, or None if that is not known before learning."""
+        return self.gives
+
+    def awaiting(self, frame: Frame) -> Frame | None:
+        try:
+            names = self.chosen(frame)
+        except NotReady:
+            names = as_list(self.columns) if isinstance(self.columns, str | list) else list(frame.columns)
+            if not frame.columns.keys() >= set(names) or (frame.upcoming and names == list(frame.columns)):
+                return None
+            families: dict[str, Family | None] = dict.fromkeys(names)
+        else:
+            families = {name: self.family_of(frame[name]) for name in names}
+        upcoming = {f"{name}_"[:12]: family for name, family in families.items()} if self.adds_columns else {}
+        if len(set(families.values())) > 1:
+            upcoming = dict.fromkeys(upcoming)
+        changed = {} if self.new_suffix or self.keeps_source else families
+        clashes = dict.fromkeys(upcoming.keys() & frame.upcoming.keys())
+        return replace(frame, pending={**frame.pending, **changed}, upcoming={**frame.upcoming, **upcoming, **clashes})
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return [{"column": name, **_as_row(values)} for name, values in learned["columns"].items()]
+
+
+class ValueStep(ColumnStep, abstract=True):
+    """A step that gives each of its columns new values."""
+
+    suffix: str | None = option(None, "Keep each column, and add the result as `<column>_<suffix>`.")
+
+    @property
+    def new_suffix(self) -> str | None:
+        return self.suffix
+
+    @property
+    def adds_columns(self) -> bool:
+        return bool(self.suffix)
+
+
+class ExpandingStep(ColumnStep, abstract=True):
+    """A step that turns each of its columns into several."""
+
+    keep: bool = option(False, "Keep the source column too.")
+
+    @property
+    def keeps_source(self) -> bool:
+        return self.keep
+
+
+class GroupedStep(ColumnStep, abstract=True):
+    """Adds `by`. Each group must learn dicts of the same keys; `outputs` then gets expressions for the leaves."""
+
+    by: Names | None = option(None, "Learn per group of these columns. Other rows get the overall statistic.")
+
+    def chosen(self, frame: Frame) -> list[str]:
+        names, by = super().chosen(frame), as_list(self.by)
+        if isinstance(self.columns, str | list) and (both := set(names) & set(by)):
+            raise Error(f"column {min(both)!r} is in both columns and by")
+        return [name for name in names if name not in by]
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        by = [frame[name] for name in frame.choose(as_list(self.by), ("numeric", "categorical", "temporal"))]
+        if not by:
+            return (yield from super().learn(frame))
+
+        def learn_groups(name: str) -> Fit[Any]:
+            members = yield from Groups(frame, frame[name], by).members()
+            return (yield from gather_by(members, lambda key: self.learn_column(members[key])))
+
+        overall, groups = yield from gather([super().learn(frame), gather_by(self.chosen(frame), learn_groups)])
+        return {**overall, "groups": groups}
+
+    def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
+        overall, groups = learned["columns"][name], learned.get("groups", {}).get(name)
+        by = [frame[key] for key in as_list(self.by)]
+        reads_labels = any(column.role == "target" for column in by)
+        if not groups or (reads_labels and not frame.training):
+            return overall
+        index = group_index([frame.need(column.name) for column in by], list(groups))
+        if reads_labels and frame.is_train is not None:
+            index = when(frame.is_train, index)
+        return per_group(index, list(groups.values()), overall, self.learned_type(frame[name], overall))
+
+    def learned_type(self, column: Column, overall: Any) -> Type | None:
+        """The SQL type of the learned values, where their Python type does not say enough."""
+        return None
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        if "groups" not in learned:
+            return super().describe(learned)
+        return [
+            {"column": name, "group": ", ".join(map(str, key)), **_as_row(values)}
+            for name, overall in learned["columns"].items()
+            for key, values in {("(overall)",): overall, **learned["groups"][name]}.items()
+        ]
+
+
+def warn_if_empty(name: str, value: Any, result: str) -> None:
+    if value is None:
+        warn(f"column {name!r} has no values to learn from, so {result}")
+
+
+def _as_row(values: Any) -> dict[str, Any]:
+    return values if isinstance(values, dict) else {} if values is None else {"learned": values}

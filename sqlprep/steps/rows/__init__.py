@@ -1,0 +1,1 @@
+"""Steps that choose, mark or combine rows."""

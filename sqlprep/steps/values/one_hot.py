@@ -1,0 +1,50 @@
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import warn
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import count_where, flag, is_missing
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.core.types import TINYINT
+from sqlprep.statistics.overall import Overall
+from sqlprep.steps.categories import choose_categories, listed_values
+from sqlprep.steps.column_step import ExpandingStep, Output, Part
+
+
+class OneHot(ExpandingStep):
+    """Replace a column by one 0/1 column for each of its training values, sorted.
+
+    If training had missing values, `<column>_missing` comes last. An unseen value gives all zeros. A column never
+    vanishes: an only value is not dropped, and a column with no values gives `<column>_missing`.
+    """
+
+    values: Annotated[list[Any], Meta(min_length=1)] | None = option(None, "Use these values, in this order.")
+    drop: Literal["none", "first", "if_binary"] = option("none", "Leave out the first value: always, or of two.")
+    max_values: Annotated[int, Meta(ge=1, le=10_000)] = option(100, "More distinct values than this are an error.")
+
+    takes = ("categorical",)
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return choose_categories(frame, self.columns)
+
+    def learn_column(self, values: Overall) -> Fit[Any]:
+        if self.values is None:
+            tally = yield from values.categories(self.max_values, "group rare values with lump, or raise max_values")
+            found, missing = list(tally.counts), tally.missing
+        else:
+            found = listed_values(values.column, self.values)
+            (missing,) = yield from aggregate(values.rows, count_where(is_missing(values.column.value)))
+        if len(found) + bool(missing) < 2 and self.values is None:
+            warn(f"column {values.name!r} has fewer than two values, so its indicator is constant")
+        return {"values": found, "missing": bool(missing) or not found}
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        values = learned["values"]
+        drops = len(values) == 2 if self.drop == "if_binary" else self.drop == "first" and len(values) > 1
+        parts: list[Output] = [
+            Part(value, sql("values/one_hot.indicator", column.value, value), TINYINT) for value in values[drops:]
+        ]
+        return [*parts, Part("missing", flag(is_missing(column.value)), TINYINT)] if learned["missing"] else parts

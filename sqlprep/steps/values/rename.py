@@ -1,0 +1,18 @@
+from dataclasses import replace
+from typing import Any
+
+from sqlprep.core.frame import Frame
+from sqlprep.core.options import REQUIRED, option
+from sqlprep.steps.base import MappingStep
+
+
+class Rename(MappingStep):
+    """Give columns new names, all at once. They keep their places and roles."""
+
+    names: dict[str, str] = option(REQUIRED, "`{old: new}`, written as the step's whole body.")
+
+    shorthand = "names"
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        renamed = {old: replace(frame[old], name=new, filled=None) for old, new in self.names.items()}
+        return frame.project(renamed.get(name, column) for name, column in frame.columns.items())

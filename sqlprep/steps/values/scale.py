@@ -1,0 +1,76 @@
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, warn
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import coalesce, divisor, is_known, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, gather
+from sqlprep.core.types import DOUBLE
+from sqlprep.statistics.values import Values
+from sqlprep.steps.column_step import GroupedStep, Output, ValueStep
+
+
+class Scale(GroupedStep, ValueStep):
+    """Bring numbers to a common scale: (x - centre) / spread.
+
+    | method | centre | spread |
+    |---|---|---|
+    | zscore | mean | standard deviation |
+    | minmax | smallest | largest - smallest; then stretched to `range` |
+    | sum | 0 | sum |
+    | max | 0 | largest magnitude |
+    | decimal | 0 | the first of 1, 10, 100, ... above every magnitude |
+    | mad | median | median distance from the median |
+    | robust | median | interquartile range |
+
+    A spread of zero counts as 1, with a warning. Missing stays missing, and new values are not clipped.
+    """
+
+    method: Literal["zscore", "minmax", "sum", "max", "decimal", "mad", "robust"] = option("zscore", "See above.")
+    ddof: Annotated[int, Meta(ge=0, le=1)] = option(1, "For zscore: 1 for a sample's deviation, 0 for a population's.")
+    range: tuple[float, float] = option((0.0, 1.0), "For minmax: where the smallest and largest values go.")
+
+    def check(self) -> None:
+        if not self.range[0] < self.range[1]:
+            raise Error(f"range must rise, but is {list(self.range)}")
+        if self.method != "minmax" and self.range != (0, 1):
+            raise Error("range goes with method: minmax")
+
+    def learn_column(self, values: Values) -> Fit[Any]:
+        centre, spread = yield from self._centre_and_spread(values)
+        if is_known(spread) and not spread:
+            warn(f"column {values.name!r} has no spread{' in some group' if self.by else ''}, so it is divided by 1")
+        return {"centre": coalesce(centre, 0.0), "spread": divisor(spread)}
+
+    def _centre_and_spread(self, values: Values) -> Fit[Any]:
+        if self.method == "zscore":
+            return (yield from values.mean_and_deviation(self.ddof))
+        if self.method == "sum":
+            return 0.0, (yield from values.total())
+        if self.method == "mad":
+            return (yield from gather([values.median(), values.mad()]))
+        if self.method == "robust":
+            low, middle, high = (quantile.value for quantile in (yield from values.quantiles([0.25, 0.5, 0.75])))
+            return middle, None if low is None else high - low
+        low, high = yield from values.extent()
+        if low is None:
+            return None, None
+        if self.method == "minmax":
+            return low, high - low
+        magnitude = when(high > -low, high, -low)
+        return 0.0, magnitude if self.method == "max" else _power_of_ten_above(magnitude)
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        centre = None if self.method in ("sum", "max", "decimal") else learned["centre"]
+        low, high = (None, None) if self.range == (0, 1) else self.range
+        scaled = sql("values/scale.scaled", column.number, centre, learned["spread"], low, high)
+        return [column.becomes(scaled, DOUBLE)]
+
+
+def _power_of_ten_above(magnitude: Any) -> Any:
+    if not is_known(magnitude):
+        return sql("values/scale.power_of_ten_above", magnitude)
+    return next((power for exponent in range(309) if magnitude < (power := float(f"1e{exponent}"))), 1e308)

@@ -1,0 +1,3 @@
+{% macro at_ranks(x, ranks, fractions) %}
+arrayMap(place -> arraySort(groupArray({{ x }}))[place + 1], [{{ ranks | join(', ') }}])
+{% endmacro %}

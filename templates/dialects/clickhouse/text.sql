@@ -1,0 +1,1 @@
+{% macro character(code) %} char({{ code }}) {% endmacro %}

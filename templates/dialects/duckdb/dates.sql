@@ -1,0 +1,1 @@
+{% macro microseconds(x) %} EPOCH_US({{ x }}) {% endmacro %}

@@ -1,0 +1,1 @@
+{% macro as_enum(x, values) %} CAST({{ x }} AS ENUM({{ values | join(', ') }})) {% endmacro %}

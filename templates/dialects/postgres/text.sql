@@ -1,0 +1,1 @@
+{% macro by_code_point(x) %} {{ x }} COLLATE "C" {% endmacro %}

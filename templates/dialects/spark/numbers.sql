@@ -1,0 +1,1 @@
+{% macro quotient(a, b) %} {{ a }} DIV {{ b }} {% endmacro %}

@@ -1,0 +1,7 @@
+{% macro current_schema() %} SELECT CURRENT_CATALOG(), CURRENT_SCHEMA() {% endmacro %}
+{% macro drop_table(name) %} DROP TABLE IF EXISTS {{ name }} {% endmacro %}
+{% macro rename(old, new) %} ALTER TABLE {{ old }} RENAME TO {{ new }} {% endmacro %}
+
+{% macro create(query, name, kind, replace) %}
+CREATE {{ 'OR REPLACE ' if replace else '' }}{{ kind }} {{ name }} AS {{ query }}
+{% endmacro %}

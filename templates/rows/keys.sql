@@ -1,0 +1,15 @@
+{# The unit separator keeps ('a', 'bc') apart from ('ab', 'c'), and the record separator stands for NULL. #}
+{% macro joined(texts) %}
+{% for text in texts %}
+COALESCE({{ text }}, {{ dialect.text.character(30) }}){{ ' || ' ~ dialect.text.character(31) ~ ' ||' if not loop.last else '' }}
+{% endfor %}
+{% endmacro %}
+
+{% macro fits_bigint(x) %} {{ x }} = FLOOR({{ x }}) AND {{ x }} BETWEEN -9223372036854775807 AND 9223372036854775807 {% endmacro %}
+
+{# Where rows have no order, a row is known by its content, and identical rows by a count among themselves. #}
+{% macro fingerprint(content) %}
+{{ content }} * 1024 + ROW_NUMBER() OVER (PARTITION BY {{ content }} ORDER BY {{ content }})
+{% endmacro %}
+
+{% macro position() %} ROW_NUMBER() OVER () - 1 {% endmacro %}

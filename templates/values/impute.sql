@@ -1,0 +1,1 @@
+{% macro filled(x, estimate) %} COALESCE({{ x }}, {{ estimate }}) {% endmacro %}

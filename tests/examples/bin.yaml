@@ -1,0 +1,5 @@
+- {bins: 4}
+- {method: equal_depth, bins: 20, columns: [amount, tiny]}
+- {method: equal_width, bins: 3, labels: [low, mid, high]}
+- {cuts: [0, 55.5], labels: interval}
+- {bins: 3, by: grade, labels: interval, columns: price}

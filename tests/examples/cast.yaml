@@ -1,0 +1,2 @@
+- {price: integer, tiny: double, member: text, grade: text, day: timestamp, moment: date, height: "decimal(6, 4)"}
+- {member: integer, tiny: boolean, day: text, id: text}

@@ -1,0 +1,1 @@
+- {ratio: height / tiny, twice: ratio * 2, tiny: tiny * tiny, named: "city || '!'", big: amount > 60, one: 1}

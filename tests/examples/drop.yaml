@@ -1,0 +1,2 @@
+- {columns: [id, city]}
+- {columns: {matches: ^c}}

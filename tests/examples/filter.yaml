@@ -1,0 +1,2 @@
+- {keep: "amount > 50 AND city <> 'O''Hare'"}
+- {drop: "city IN ('${x}', 'a\\b') OR grade = 'low'"}

@@ -1,0 +1,7 @@
+- {}
+- {method: mean, indicator: true}
+- {method: mode, suffix: filled, columns: [price, tiny, grade, day]}
+- {method: constant, value: "n/a"}
+- {method: constant, value: 1000}
+- {by: grade, columns: [amount, city, member, day]}
+- {method: mean, by: y, columns: [price, tiny]}

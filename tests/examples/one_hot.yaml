@@ -1,0 +1,3 @@
+- {}
+- {columns: [grade, member, y], drop: if_binary, keep: true}
+- {columns: tiny, values: [-127, 18], drop: first}

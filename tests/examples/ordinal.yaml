@@ -1,0 +1,3 @@
+- {}
+- {columns: grade, order: [high, mid, low], start: 1, unseen: -1}
+- {columns: [tiny, day, price, y]}

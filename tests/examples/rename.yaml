@@ -1,0 +1,1 @@
+- {amount: amount_renamed, city: grade, grade: 'a "city"'}

@@ -1,0 +1,9 @@
+- {}
+- {method: minmax, range: [-1, 1]}
+- {method: sum}
+- {method: max}
+- {method: decimal}
+- {method: mad, columns: [amount, tiny, empty]}
+- {method: robust, suffix: robust, columns: [price, constant]}
+- {by: [grade, member], columns: [amount, constant]}
+- {method: mad, by: city, columns: amount}

@@ -1,0 +1,2 @@
+- {columns: [city, amount]}
+- {columns: {type: numeric, except: [tiny]}}

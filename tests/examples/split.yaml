@@ -1,0 +1,6 @@
+- {}
+- {test: 0.25, stratify: [y, grade]}
+- {group: city}
+- {group: city, stratify: y, time: moment}
+- {time: day, test: 0.3}
+- {id: [id, moment], steps: [{split: {test: 0.5}}, {impute: {columns: amount, by: y}}, {scale: {columns: amount}}]}
