@@ -71,7 +71,7 @@ def assert_same_rows(got, want, ordered=False, tolerance=1e-9):
         different = {
             n: (a, b) for n, a, b in zip(got.column_names, one, other, strict=True) if not same(a, b, tolerance)
         }
-        assert not different, f"in the row {other}"
+        assert not different, f"got and wanted {different}, in the row that starts {other[:3]}"
 
 
 class Scratch:

@@ -57,7 +57,11 @@ class Spark(Database):
     def store(self, name: Name, source: Table, replace: bool) -> None:
         upload = f"sqlprep_upload_{os.urandom(6).hex()}"
         with _plain_errors():
-            self._session.createDataFrame(flat_batches(source).read_all()).createTempView(upload)
+            rows = flat_batches(source).read_all()
+            types = driver("pyspark.sql.pandas.types", "spark").from_arrow_schema(
+                rows.schema, prefer_timestamp_ntz=True
+            )
+            self._session.createDataFrame(rows if len(rows) else [], types).createTempView(upload)
             try:
                 self._create(name, self.sql(self.table(upload).relation), False, replace)
             finally:

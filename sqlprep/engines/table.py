@@ -89,9 +89,9 @@ class Table:
         return self.database.table(name).declaring(self.schema)
 
     def declaring(self, schema: Schema) -> "Table":
-        """The table with enums' declared orders put back, where an engine stores them as text."""
-        enums = {name: of for name, of in schema.items() if of.kind == "enum" and name in self.schema}
-        return replace(self, schema=self.schema | enums)
+        """The table with what an engine may not store put back: an enum's order, and a timestamp's lack of zone."""
+        lost = {name: of for name, of in schema.items() if of.kind in ("enum", "timestamp") and name in self.schema}
+        return replace(self, schema=self.schema | lost)
 
     def __repr__(self) -> str:
         from sqlprep.report.terminal import preview
