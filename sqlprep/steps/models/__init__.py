@@ -1,0 +1,1 @@
+"""Steps that predict a target or find clusters."""
