@@ -8,7 +8,7 @@ from typing import Any
 from sqlprep.compile.compiler import compile_query
 from sqlprep.compile.quoting import table_parts
 from sqlprep.core.dialects import Dialect, dialect_named
-from sqlprep.core.errors import listing, warn
+from sqlprep.core.errors import Error, listing, warn
 from sqlprep.core.expr import Expr, Name
 from sqlprep.core.files import PathLike
 from sqlprep.core.frame import Frame
@@ -33,6 +33,14 @@ class Fitted:
     recipe: Recipe
     schema: Schema  # of the input
     learned: tuple[Any, ...]  # by each step
+
+    @property
+    def model(self) -> Any:
+        """What the last model step learned, such as a tree."""
+        for step, learned in reversed(list(zip(self.recipe.steps, self.learned, strict=True))):
+            if callable(model := getattr(step, "model", None)):
+                return model(learned)
+        raise Error("the recipe has no model; add a step such as tree")
 
     def transform(self, data: Any, training: bool = False) -> Table:
         """The prepared rows. With `training`, the training-only steps run too."""
