@@ -20,7 +20,12 @@ def read(source: PathLike | Sequence[PathLike]) -> Table:
         if not file.stat().st_size:
             raise Error(f"{file} is empty")
     with at(str(source)):
-        table = _parquet(files) if _is_parquet(files[0]) else _delimited(files)
+        if ".arff" in map(str.lower, files[0].suffixes):
+            from sqlprep.sources.arff import read_arff
+
+            table = read_arff(files[0], None)
+        else:
+            table = _parquet(files) if _is_parquet(files[0]) else _delimited(files)
     return replace(table, files=tuple(files))
 
 
