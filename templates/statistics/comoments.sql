@@ -1,0 +1,1 @@
+{% macro sum_of_products(factors) %} SUM({{ factors | join(' * ') }}) {% endmacro %}
