@@ -11,20 +11,39 @@ from sqlprep.core.dialects import DUCKDB, Dialect
 from sqlprep.core.errors import Error
 
 _PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
+_PLAIN = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
 
 
 @lru_cache(maxsize=65536)
 def identifier(name: str, dialect: Dialect) -> str:
+    """A column's name."""
+    if dialect.refused_names and re.search(dialect.refused_names[0], name):
+        raise Error(f"{dialect.name} cannot have a column named {name!r}: {dialect.refused_names[1]}; rename it")
+    return exact_identifier(column_spelling(name, dialect), dialect)
+
+
+def column_spelling(name: str, dialect: Dialect) -> str:
+    return folded(name, dialect) if dialect.folds_columns else name
+
+
+def folded(name: str, dialect: Dialect) -> str:
+    """The name as the dialect would store it, had it been written without quotes wherever that is possible."""
+    if not dialect.folds_to or not _PLAIN.fullmatch(name):
+        return name
+    return name.upper() if dialect.folds_to == "upper" else name.lower()
+
+
+def exact_identifier(name: str, dialect: Dialect) -> str:
     if "\0" in name:
         raise Error(f"the name {name!r} holds a NUL character")
     if dialect is DUCKDB:  # spares the default engine the time that importing sqlglot takes
         return '"' + name.replace('"', '""') + '"'
     from sqlglot import exp
 
-    if "spark" in dialect.folders and "${" in name:
+    if dialect.fills_variables and "${" in name:
         raise Error(f"{dialect.name} would replace the ${{...}} in the name {name!r}; rename it")
-    if dialect.name == "postgres" and len(name.encode()) > 63:
-        raise Error(f"postgres would cut the name {name!r} to 63 bytes; rename it")
+    if dialect.longest_name and len(name.encode()) > dialect.longest_name:
+        raise Error(f"{dialect.name} would cut the name {name!r} to {dialect.longest_name} bytes; rename it")
     return _generator(dialect).sql(exp.to_identifier(name, quoted=True))
 
 
@@ -32,34 +51,31 @@ def table_parts(name: str, dialect: Dialect) -> list[str]:
     """`schema.table` as the dialect would read it: quoted parts exactly, plain words in its own case."""
     if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", name):
         raise Error(f"{name!r} is not a table's name; write table, schema.table or catalog.schema.table")
-    return [_table_part(part, dialect) for part in re.findall(_PART, name)]
-
-
-def _table_part(part: str, dialect: Dialect) -> str:
-    if part[0] in '"`':
-        return part[1:-1].replace('""', '"')
-    return part.lower() if dialect.name == "postgres" and re.fullmatch(r"\w+", part, re.ASCII) else part
+    return [
+        part[1:-1].replace('""', '"') if part[0] in '"`' else folded(part, dialect) for part in re.findall(_PART, name)
+    ]
 
 
 def string(text: str, dialect: Dialect) -> str:
     if "\0" in text:
-        if dialect.name in ("postgres", "redshift"):
+        if dialect.nul is None:
             raise Error(f"{dialect.name} cannot hold the NUL character in {text!r}")
-        nul = {"clickhouse": "char(0)"}.get(dialect.name, "CHR(0)")
-        return "(" + f" || {nul} || ".join(string(part, dialect) for part in text.split("\0")) + ")"
+        return "(" + f" || {dialect.nul} || ".join(string(part, dialect) for part in text.split("\0")) + ")"
     if dialect is DUCKDB:
         return "'" + text.replace("'", "''") + "'"
     from sqlglot import exp
 
     quoted = _generator(dialect).sql(exp.Literal.string(text))
     # Spark fills in ${...} before it parses, but joins neighbouring literals afterwards.
-    return quoted.replace("${", "$' '{") if "spark" in dialect.folders else quoted
+    return quoted.replace("${", "$' '{") if dialect.fills_variables else quoted
 
 
 def literal(value: Any, dialect: Dialect) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "NULL"
     if isinstance(value, str):
+        if dialect.ignores_trailing_spaces and value.endswith(" ") and value.strip(" "):
+            raise Error(f"{dialect.name} cannot tell {value!r} from {value.rstrip(' ')!r}; trim it with clean_text")
         return string(value, dialect)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
@@ -74,7 +90,7 @@ def literal(value: Any, dialect: Dialect) -> str:
         if value.tzinfo is None:
             return _typed(value.isoformat(" "), "TIMESTAMP", dialect)
         utc = value.astimezone(datetime.UTC)
-        moment = utc.replace(tzinfo=None) if dialect.name == "clickhouse" else utc
+        moment = utc if dialect.reads_offsets else utc.replace(tzinfo=None)
         return _typed(moment.isoformat(" "), "TIMESTAMP WITH TIME ZONE", dialect)
     if isinstance(value, datetime.date):
         return _typed(value.isoformat(), "DATE", dialect)
@@ -83,7 +99,7 @@ def literal(value: Any, dialect: Dialect) -> str:
 
 def _double(value: float, dialect: Dialect) -> str:
     if math.isinf(value):
-        return _typed("Infinity" if value > 0 else "-Infinity", "DOUBLE", dialect)
+        return _typed(dialect.infinity if value > 0 else f"-{dialect.infinity}", "DOUBLE", dialect)
     if not dialect.exponent_is_double:
         return _typed(repr(value), "DOUBLE", dialect)
     return repr(value) if "e" in repr(value) else f"{value!r}e0"

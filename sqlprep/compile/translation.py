@@ -6,6 +6,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, UnsupportedError
 
+from sqlprep.compile.quoting import column_spelling
 from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error
 
@@ -23,8 +24,12 @@ def generate(tree: exp.Expr, dialect: Dialect) -> str:
             _PLACEHOLDER.fullmatch(name.name) or name.arg_key == "table" or isinstance(name.parent, exp.TableAlias)
         ):
             name.set("quoted", True)
+            name.set("this", column_spelling(name.name, dialect))
+    if dialect.rounds_quotients:
+        for division in list(tree.find_all(exp.Div)):
+            division.set("this", exp.cast(division.this, "DOUBLE", copy=False))
     for cast in tree.find_all(exp.Cast):
-        if better := dialect.types.get(_type_name(cast.to)):
+        if better := dialect.types.get(_type_name(cast.to)) or _decimal_for(cast.to, dialect):
             cast.set("to", exp.DataType.build(better, dialect=dialect.sqlglot))
             cast.to.set("nullable", True)
     try:
@@ -33,6 +38,14 @@ def generate(tree: exp.Expr, dialect: Dialect) -> str:
         )
     except UnsupportedError as error:
         raise Error(f"{dialect.name} cannot do this: {error}") from None
+
+
+def _decimal_for(of: exp.DataType, dialect: Dialect) -> str | None:
+    """BigQuery's casts take no precision. Its NUMERIC has 29 digits before the point and 9 after it."""
+    if dialect.sqlglot != "bigquery" or not of.is_type("decimal") or len(of.expressions) != 2:
+        return None
+    precision, scale = (int(part.name) for part in of.expressions)
+    return "NUMERIC" if scale <= 9 and precision - scale <= 29 else "BIGNUMERIC"
 
 
 def _type_name(of: exp.DataType) -> str:

@@ -1,0 +1,1 @@
+{% macro microseconds(x) %} UNIX_MICROS(CAST({{ x }} AS TIMESTAMP)) {% endmacro %}

@@ -1,0 +1,1 @@
+{% macro item_at(index, items, type) %} [{{ items | join(', ') }}][SAFE_OFFSET({{ index }})] {% endmacro %}
