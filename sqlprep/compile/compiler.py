@@ -18,7 +18,13 @@ _INDENT = BREAK + "  "
 def compile_query(relation: Relation, dialect: Dialect) -> str:
     if isinstance(relation, Source):
         relation = select(relation, columns_of(relation))
-    return _Compiler(dialect).query(relation).replace(BREAK, "\n") + dialect.ending
+    text = _Compiler(dialect).query(relation).replace(BREAK, "\n") + dialect.ending
+    if dialect.longest_query and (size := len(text.encode())) > dialect.longest_query:
+        raise Error(
+            f"the query has {size:,} bytes, more than the {dialect.longest_query:,} that {dialect.name} takes; "
+            "use fewer columns, group rare values with lump, or split the recipe in two"
+        )
+    return text
 
 
 def compile_text(expr: Expr, dialect: Dialect) -> str:
@@ -141,7 +147,7 @@ class _Compiler:
             case Shared():
                 return self.print(expr.inner)
             case Name():
-                return ".".join(quoting.identifier(part, self.dialect) for part in expr.parts), True
+                return ".".join(quoting.exact_identifier(part, self.dialect) for part in expr.parts), True
             case Verbatim():
                 return expr.text, True
             case Source():
