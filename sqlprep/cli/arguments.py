@@ -4,13 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sqlprep.cli.in_place import check_in_place, replace_file
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
 from sqlprep.engines.connecting import connect
 from sqlprep.engines.table import Table
 from sqlprep.report.progress import progress, say
 from sqlprep.sources.reading import read
-from sqlprep.sources.writing import write, write_to_stream, writer_for
+from sqlprep.sources.writing import write_to_stream, writer_for
 
 
 def add_source(parser: ArgumentParser, optional: bool = False) -> None:
@@ -55,8 +56,7 @@ def check_outputs(arguments: Namespace, source: Table, *other_inputs: str) -> No
         raise Error("--create needs a database; add --db, or write a file with -o")
     if (arguments.view or arguments.replace) and not arguments.create:
         raise Error("--view and --replace go with --create")
-    if arguments.in_place and (arguments.db or len(source.files) != 1):
-        raise Error("--in-place needs one file as the source")
+    check_in_place(arguments, source)
 
 
 def deliver(table: Table, arguments: Namespace) -> None:
@@ -68,7 +68,7 @@ def deliver(table: Table, arguments: Namespace) -> None:
             table.create(arguments.create, arguments.view, arguments.replace)
             return None
         if arguments.in_place:
-            return write(table, table.files[0])
+            return replace_file(table)
         if not sys.stdout.isatty():
             return write_to_stream(table, sys.stdout.buffer)
         shown = repr(table)
