@@ -166,8 +166,11 @@ def _columns_in_use(relations: list[Relation]) -> dict[Relation, set[str]]:
     used[relations[-1]].update(relations[-1].names)
     for relation in reversed(relations):
         if not isinstance(relation, Select):
+            read = None
+            if isinstance(relation, Query) and relation.carries:
+                read = used[relation] | {ref.name for ref in relation.call.refs}
             for inner in _inputs(relation):
-                used[inner].update(inner.names)
+                used[inner].update(inner.names if read is None else read.intersection(inner.names))
             continue
         if relation.group_by is not None and not used[relation]:  # it still has to aggregate
             used[relation].add(relation.names[0])

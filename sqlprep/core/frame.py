@@ -68,6 +68,7 @@ class Frame:
     dialect: Dialect
     training: bool = True  # training-only steps run
     hidden: tuple[str, ...] = ()  # working columns that travel with the rows
+    extras: Mapping[str, Type] = field(default_factory=dict)  # those of them that carry new data's extra columns
     label: str = "source"  # names the CTEs of the step at work
     ids: tuple[str, ...] = ()  # the input columns that KEY stands for
     reordered: bool = False  # a window or join has lost the input's order; the result is sorted by POSITION

@@ -1,6 +1,6 @@
 """Relations: inert descriptions of tables. The compiler prints each as one CTE, with only the columns in use."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,14 @@ from sqlprep.core.names import HIDDEN, Namer
 class Relation(Expr):
     """As a template's argument, a relation prints as the name of its CTE."""
 
-    __slots__ = ("label", "names")
+    __slots__ = ("added_rows", "label", "lasting", "names")
 
     def __init__(self, label: str, names: Iterable[str]) -> None:
         super().__init__(("relation", id(self)))
         self.label, self.names = label, tuple(names)
+        # A step that has measured the data at hand may set these on its last relation.
+        self.added_rows: int | None = None  # how many rows the step added, or below zero dropped
+        self.lasting: Callable[[], Relation] | None = None  # the form that stays right when the data changes
 
     def origin(self, names: Collection[str]) -> "Relation":
         """The earliest relation that has the same rows and the same values in these columns."""
@@ -38,13 +41,16 @@ class Source(Relation):
 
 
 class Query(Relation):
-    """A whole SELECT from a template. It reads every column of the relations among its arguments."""
+    """A whole SELECT from a template. It reads every column of the relations among its arguments.
 
-    __slots__ = ("call",)
+    One that `carries` them along as `t.*` reads only those that are used later, and those among its arguments.
+    """
 
-    def __init__(self, label: str, names: Iterable[str], call: Expr) -> None:
+    __slots__ = ("call", "carries")
+
+    def __init__(self, label: str, names: Iterable[str], call: Expr, carries: bool = False) -> None:
         super().__init__(label, names)
-        self.call = call
+        self.call, self.carries = call, carries
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,7 @@ def first_frame(
     hidden |= {f"{EXTRA}{index}": Ref(name) for index, name in enumerate(extras or ())}
     frame = Frame(relation, {}, dialect, training, label="source_rows", ids=tuple(column.name for column in ids))
     frame = frame.project(by_name.values(), hidden=hidden)
+    frame = replace(frame, extras={f"{EXTRA}{index}": of for index, of in enumerate((extras or {}).values())})
     return replace(frame, input=frame)
 
 
