@@ -35,6 +35,15 @@ def group_index(by: Sequence[Column], keys: Sequence[Sequence[Any]]) -> Expr:
     return code(total(terms), BIGINT, combined)
 
 
+def group_keys(frame: Frame, by: Sequence[Column], most: int) -> Fit[list[Key] | None]:
+    """The keys of the training rows' groups, in order, or None if there are more than `most`."""
+    keys = {f"k{index}": column.value for index, column in enumerate(by)}
+    keyed = frame.train.such_that(all_of([is_present(key) for key in keys.values()])).select(keys, "grouped_values")
+    refs = columns_of(keyed)
+    found = yield from fetch(select(keyed, refs, "distinct_groups", group_by=list(refs.values()), limit=most + 1))
+    return sorted(found) if len(found) <= most else None
+
+
 class Groups:
     """One column's statistics for all groups at once. A row with a missing key is in no group."""
 
@@ -79,6 +88,11 @@ class Groups:
     def order_statistics(self, picks: Sequence[Expr]) -> Fit[dict[Key, tuple[Any, ...]]]:
         ranked = order.ranked_values(self.rows, self.x, self.keys)
         return self._by_key(order.pick_from(ranked, {f"r{index}": expr for index, expr in enumerate(picks)}))
+
+    def exact_middles(self) -> Fit[dict[Key, tuple[Any, ...]]]:
+        ranked = order.ranked_values(self.rows, self.column.expr, self.keys)
+        middles = {"low": order.value_at((Ref("n") - 1) // 2), "high": order.value_at(Ref("n") // 2)}
+        return self._by_key(order.pick_from(ranked, middles))
 
     def modes(self) -> Fit[dict[Key, tuple[Any, ...]]]:
         of, x = self.column.type, comparable(self.column)
@@ -162,6 +176,14 @@ class InGroup(Values):
 
     def mode(self) -> Fit[Any]:
         return (yield from self.groups.once("mode", self.groups.modes))[self.key][0]
+
+    def exact_sum_and_middle(self) -> Fit[tuple[int, Any, list[Any]]]:
+        """The count, the sum and the two middle values of integers, with every digit."""
+        groups = self.groups
+        summed = sql("statistics/aggregates.exact_sum", self.column.expr)
+        (sums,) = yield from groups.once("exact sum", lambda: aggregate(groups.rows, summed, by=groups.keys))
+        middles = yield from groups.once("exact middles", groups.exact_middles)
+        return groups.sizes[self.key], sums[self.key], list(middles[self.key])
 
     @property
     def condition(self) -> Expr:

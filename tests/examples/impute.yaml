@@ -5,3 +5,5 @@
 - {method: constant, value: 1000}
 - {by: grade, columns: [amount, city, member, day]}
 - {method: mean, by: y, columns: [price, tiny]}
+- {method: regression, columns: [amount, price, empty]}
+- {method: [mean, mode, regression], by: y, columns: tiny, using: [height, price]}

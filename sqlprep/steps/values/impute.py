@@ -1,119 +1,190 @@
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Literal
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from sqlprep.core.errors import Error, at
-from sqlprep.core.expr import sql
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, at, warn
+from sqlprep.core.expr import Expr, Shared
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import cast, count, flag, is_known, is_missing
+from sqlprep.core.functions import coalesce, flag, is_known, is_missing, total
 from sqlprep.core.options import option
-from sqlprep.core.requests import Fit, aggregate, gather
-from sqlprep.core.types import DOUBLE, EXACT_IN_DOUBLE, TEXT, TINYINT, Family, Type, as_value_of, enum, of_values
-from sqlprep.statistics.groups import InGroup
-from sqlprep.statistics.moments import extent
-from sqlprep.statistics.order import sort_and_pick
+from sqlprep.core.requests import Fit, gather, gather_by
+from sqlprep.core.selectors import Columns, as_list
+from sqlprep.core.types import DOUBLE, TINYINT, Family, Type, as_value_of, of_values
+from sqlprep.models.estimator import Estimator
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep, warn_if_empty
+from sqlprep.steps.filling import filled, has_wide_integers, nearest_in, type_holding, whole_centre
+from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
+
+# The methods that read other columns. Each is imported only when a recipe names it.
+ESTIMATORS = {
+    "regression": "sqlprep.models.regression_estimator:RegressionEstimator",
+}
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[("median", "mean", "mode", "constant", *ESTIMATORS)]
 
 
 class Impute(GroupedStep, ValueStep):
     """Fill missing values.
 
-    Means and medians make the column DOUBLE, but a column with integers beyond 2^53 keeps its type and digits. Among
-    equally common values the smallest is the mode. A column with no values stays as it is, with a warning.
+    Means, medians and estimates make the column DOUBLE, but a column with integers beyond 2^53 keeps its type and
+    digits. Among equally common values the smallest is the mode. An empty column stays as it is, with a warning.
+
+    `regression` fits a line to each column from up to 499 others, as they were before this step. A missing predictor
+    stands at its mean, a constant one has no effect, and collinear ones share theirs. The line is fitted on the
+    complete rows, or where those are few, on all rows that have the column. A method that reads other columns takes 50
+    groups of `by` at most.
     """
 
-    method: Literal["median", "mean", "mode", "constant"] | None = option(
-        None, "By default, the median for numbers and the mode otherwise."
+    method: Method | Annotated[list[Method], Meta(min_length=1)] | None = option(
+        None, "By default, the median for numbers and the mode otherwise. The estimates of a list are averaged."
     )
     value: Any = option(None, "The constant. Without `columns`, it fills the columns of its own kind.")
+    using: Columns = option(None, "The predictors. By default, every other column that has no role.")
     indicator: bool = option(False, "Add `<column>_missing`, which is 1 where the value was missing.")
 
     takes = ("numeric", "categorical", "temporal")
 
+    @property
+    def _methods(self) -> list[str]:
+        return as_list(self.method) or ([] if self.value is None else ["constant"])
+
+    @property
+    def _estimators(self) -> dict[str, Estimator]:
+        return {name: resolve_name(ESTIMATORS[name])(vars(self)) for name in self._methods if name in ESTIMATORS}
+
+    @property
+    def _gives_doubles(self) -> bool:
+        """For numeric columns. The mode and a constant are values of the column's own type."""
+        return self._methods not in (["mode"], ["constant"])
+
     def check(self) -> None:
-        if self.method == "constant" and self.value is None:
+        if len(set(self._methods)) < len(self._methods):
+            raise Error(f"method lists the same one twice: {self.method}")
+        if "constant" in self._methods and self.value is None:
             raise Error("method constant needs a value")
-        if self.value is not None and self.method not in (None, "constant"):
+        if self.value is not None and "constant" not in self._methods:
             raise Error(f"value goes with method constant, not {self.method}")
+        if self.using is not None and not ESTIMATORS.keys() & self._methods:
+            raise Error(f"using goes with method {' or '.join(ESTIMATORS)}")
 
     def chosen(self, frame: Frame) -> list[str]:
         names = super().chosen(frame)
-        if self.method in ("mean", "median"):
-            numbers = set(frame.choose(self.columns, ("numeric",)))
-            return [name for name in names if name in numbers]
-        if self.value is None or self.columns is not None:
+        if len(self._methods) > 1 or self._methods in (["mean"], ["median"]):
+            suited = frame.choose(self.columns, ("numeric",))
+        elif self._estimators:
+            suited = frame.choose(self.columns, self._estimators[self._methods[0]].fills)
+        elif self.value is not None and self.columns is None:
+            suited = [name for name in names if _is_kindred(frame[name].type, of_values([self.value]))]
+        else:
             return names
-        own = of_values([self.value])
-        return [
-            n
-            for n in names
-            if frame[n].type.family == own.family and (frame[n].type.kind == "boolean") == (own.kind == "boolean")
-        ]
+        return [name for name in suited if name not in as_list(self.by)]
 
-    def _method_for(self, column: Column) -> str:
-        default = "median" if column.type.family == "numeric" else "mode"
-        return "constant" if self.value is not None else self.method or default
+    def learn(self, frame: Frame) -> Fit[Any]:
+        if not self._estimators:
+            return (yield from super().learn(frame))
+        models = gather_by(self._estimators, lambda method: self._learn_models(frame, self._estimators[method]))
+        plain, found = yield from gather([super().learn(frame), models])
+        return {**plain, "models": found}
 
     def learn_column(self, values: Values) -> Fit[Any]:
-        method = self._method_for(values.column)
-        if method == "constant":
-            with at(f"column {values.name!r}"):
-                return {"fill": as_value_of(values.column.type, self.value)}
-        fill, is_wide = yield from gather([getattr(values, method)(), _has_wide_integers(values)])
-        if is_wide and method != "mode":
-            fill = yield from _whole_centre(values, method)
+        """The average of the plain methods. With none, the default one's value, for rows that get no estimate."""
+        default = "median" if values.column.type.family == "numeric" else "mode"
+        methods = [method for method in self._methods if method not in ESTIMATORS] or [default]
+        if self._gives_doubles and values.column.type.family == "numeric":
+            fill = yield from self._average(values, methods)
+        else:
+            fill = yield from self._plain(values, methods[0])
         warn_if_empty(values.name, fill, "its gaps stay")
         return {"fill": fill}
 
-    def _type_for(self, column: Column, fill: Any) -> Type:
-        of = column.type
-        if of.kind == "enum":
-            return (
-                enum(dict.fromkeys([*of.values, *([fill] if isinstance(fill, str) else [])]))
-                if is_known(fill)
-                else TEXT
+    def _plain(self, values: Values, method: str) -> Fit[Any]:
+        if method != "constant":
+            return (yield from getattr(values, method)())
+        with at(f"column {values.name!r}"):
+            return as_value_of(values.column.type, self.value)
+
+    def _average(self, values: Values, methods: list[str]) -> Fit[Any]:
+        """A float, or for integers beyond 2^53 the nearest int, with halves up."""
+        is_wide, *found = yield from gather([has_wide_integers(values), *(self._plain(values, m) for m in methods)])
+        if is_wide:
+            exact = yield from gather_by({"mean", "median"} & set(methods), lambda m: whole_centre(values, m))
+            found = [exact.get(method, value) for method, value in zip(methods, found, strict=True)]
+        found = [value for value in found if value is not None]
+        if not found or not is_known(*found):
+            return total(found) / float(len(found)) if len(found) > 1 else next(iter(found), None)
+        if is_wide:
+            return (2 * sum(map(Fraction, found)) / len(found) + 1) // 2
+        return sum(float(value) / len(found) for value in found)
+
+    def _learn_models(self, frame: Frame, estimator: Estimator) -> Fit[Any]:
+        offered = set(frame.choose(self.using, estimator.reads))
+        if leaks := [name for name in offered if frame[name].role == "target"]:
+            raise Error(f"using names the target {leaks[0]!r}, which would leak; to fill class by class, name it in by")
+        using = {}
+        for name in self.chosen(frame):
+            if predictors := [n for n in frame.columns if n in offered and n != name and n not in as_list(self.by)]:
+                using[name] = predictors
+            else:
+                warn(f"there is no other column to estimate {name!r} from, so it gets its median or mode")
+        in_groups = learn_each_group(frame, self.by, lambda group: estimator.learn(group, using))
+        overall, groups = yield from gather([estimator.learn(frame, using), in_groups])
+        return {
+            name: {"using": predictors, "model": overall[name]}
+            | (
+                {"groups": {key: each[name] for key, each in groups.items() if each[name] is not None}}
+                if groups
+                else {}
             )
-        if of.family != "numeric":
-            return of
-        method = self._method_for(column)
-        if (
-            of.kind == "float"
-            or isinstance(fill, float)
-            or (method in ("mean", "median") and not isinstance(fill, int))
-        ):
-            return DOUBLE
-        if of.kind == "decimal" and is_known(fill) and fill is not None:
-            precision, scale = of.digits
-            return of if abs(fill) < 10 ** (precision - scale) and fill == round(fill, scale) else DOUBLE
-        if of.whole_range and isinstance(fill, int) and not of.whole_range[0] <= fill <= of.whole_range[1]:
-            return next(
-                wider
-                for name in ("BIGINT", "HUGEINT")
-                if (wider := Type(name)).holds(of) and wider.holds(of_values([fill]))
-            )
-        return of
+            for name, predictors in using.items()
+            if overall[name] is not None
+        }
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        if not self._estimators:
+            return super().apply(frame, learned)
+        before, estimates = frame, {}
+        for method, estimator in self._estimators.items():
+            for name, model in learned["models"][method].items():
+                frame, estimates[method, name] = self._estimate(frame, estimator, name, model)
+        result = super().apply(frame, {**learned, "estimates": estimates})
+        return replace(result, hidden=tuple(name for name in result.hidden if name in before.hidden))
+
+    def _estimate(self, frame: Frame, estimator: Estimator, name: str, saved: Mapping[str, Any]) -> tuple[Frame, Expr]:
+        predictors = [frame.need(predictor) for predictor in saved["using"]]
+        frame, overall = estimator.estimate(frame, frame[name], predictors, saved["model"])
+        groups = {}
+        for key, model in saved.get("groups", {}).items() if groups_apply(frame, self.by) else ():
+            frame, groups[key] = estimator.estimate(frame, frame[name], predictors, model)
+        return frame, of_own_group(frame, self.by, groups, overall)
 
     def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
-        overall = learned["columns"][name]["fill"]
-        return {**super().learned_for(frame, learned, name), "type": self._type_for(frame[name], overall)}
+        fill = super().learned_for(frame, learned, name)["fill"]
+        to = self.learned_type(frame[name], learned["columns"][name])
+        found = [learned["estimates"].get((method, name)) for method in self._methods if method in ESTIMATORS]
+        if any(estimate is not None for estimate in found):
+            terms = [fill if estimate is None else coalesce(estimate, fill) for estimate in found]
+            terms += [fill] * (len(self._methods) - len(found))
+            fill = total(terms) / float(len(terms)) if len(terms) > 1 else terms[0]
+            if to.whole_range:
+                fill = nearest_in(to, Shared(fill, "estimate"))
+        return {"fill": fill, "type": to}
 
-    def learned_type(self, column: Column, overall: Any) -> Type | None:
-        return self._type_for(column, overall["fill"])
+    def learned_type(self, column: Column, overall: Any) -> Type:
+        fill = overall["fill"]
+        if column.type.family == "numeric" and self._gives_doubles and not isinstance(fill, int):
+            return DOUBLE
+        return type_holding(column.type, fill)
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
         fill, to = learned["fill"], learned["type"]
-        if to.kind == "enum" and not is_known(fill):
-            to = TEXT
-        if to == DOUBLE:
-            filled = sql(
-                "values/impute.filled", column.number, float(fill) if is_known(fill) and fill is not None else fill
-            )
-        elif to.family == "categorical":
-            filled = sql("values/impute.filled", column.value, fill)
-        else:
-            filled = cast(sql("values/impute.filled", cast(column.value, to), cast(fill, to)), to)
-        made = column.becomes(filled, to)
+        made = column.becomes(filled(column, fill, to), to)
         if is_known(fill) and fill is not None and self.value is None:
             made = replace(made, filled=(frame, fill))
         indicator = Part("missing", flag(is_missing(column.value)), TINYINT, last=True)
@@ -126,25 +197,13 @@ class Impute(GroupedStep, ValueStep):
     def family_of(self, column: Column) -> Family | None:
         return column.type.family if column.type.family == "numeric" or not self.indicator else None
 
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        def using(name: str) -> dict[str, Any]:
+            models = learned.get("models", {}).items()
+            return {f"{method} on": each[name]["using"] if name in each else None for method, each in models}
 
-def _has_wide_integers(values: Values) -> Fit[bool]:
-    of = values.column.type
-    if not of.whole_range or DOUBLE.holds(of):
-        return False
-    low, high = yield from extent(values.frame.rows, values.column.expr)
-    return low is not None and max(-low, high) > EXACT_IN_DOUBLE
+        return [row | using(row["column"]) for row in super().describe(learned)]
 
 
-def _whole_centre(values: Values, method: str) -> Fit[int | None]:
-    """The mean or median in exact integers, rounded with halves up."""
-    x = values.column.expr
-    rows = values.frame.train.such_that(values.condition) if isinstance(values, InGroup) else values.frame.train
-    n, summed = yield from aggregate(rows, count(x), sql("statistics/aggregates.exact_sum", x))
-    if n == 0:
-        return None
-    if method == "mean":
-        centre = Fraction(int(summed), n)
-    else:
-        middle = yield from sort_and_pick(rows, x, n, [(n - 1) // 2, n // 2], values.frame.dialect)
-        centre = Fraction(sum(map(int, middle.values())), len(middle))
-    return (2 * centre + 1) // 2
+def _is_kindred(one: Type, other: Type) -> bool:
+    return one.family == other.family and (one.kind == "boolean") == (other.kind == "boolean")
