@@ -10,7 +10,7 @@ from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, at
 from sqlprep.core.expr import Call, Expr, Lit, Name, Ref, Shared, Verbatim, leaves
 from sqlprep.core.names import Namer
-from sqlprep.core.relation import Query, Relation, Select, Source, columns_of, select
+from sqlprep.core.relation import Fenced, Query, Relation, Select, Source, columns_of, select
 
 _INDENT = BREAK + "  "
 
@@ -113,6 +113,8 @@ class _Compiler:
             lines.append(f"ORDER BY {self.texts(relation.order_by)}")
         if relation.limit is not None:
             lines.append(f"LIMIT {relation.limit:d}")
+        if isinstance(relation, Fenced) and self.dialect.fence:
+            lines.append(self.dialect.fence)
         return BREAK.join(lines)
 
     def item(self, relation: Select, name: str) -> str:

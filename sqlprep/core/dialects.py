@@ -21,6 +21,7 @@ class Dialect:
     aggregates_per_scan: int = 400
     most_columns: int = 100_000
     ending: str = ""  # closes every query
+    fence: str = ""  # closes a CTE whose expressions the engine would otherwise copy into each use
     longest_query: int | None = None  # bytes
     longest_name: int | None = None  # bytes
     refused_names: tuple[str, str] | None = None  # a pattern that columns' names must not contain, and the rule
@@ -63,6 +64,7 @@ _ALL = [
         _WIDE_INTEGERS,
         exponent_is_double=False,
         most_columns=1600,
+        fence="OFFSET 0",
         longest_name=63,
         folds_to="lower",
         nul=None,

@@ -115,7 +115,13 @@ class Shared(Expr):
         self.inner, self.hint, self.shares = inner, hint, bool(inner.refs)
 
     def map(self, change: Callable[[Expr], Expr]) -> Expr:
-        return Shared(change(self.inner), self.hint)
+        return type(self)(change(self.inner), self.hint)
+
+
+class Costly(Shared):
+    """A Shared value that the engine must not copy into each of its uses, as PostgreSQL otherwise does."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)

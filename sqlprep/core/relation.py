@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlprep.core.expr import Expr, Ref, Shared, sql
+from sqlprep.core.expr import Costly, Expr, Ref, Shared, sql
 from sqlprep.core.names import HIDDEN, Namer
 
 
@@ -89,6 +89,12 @@ class Select(Relation):
         return isinstance(output, Ref) and output.name == name and output.alias == "t"
 
 
+class Fenced(Select):
+    """A Select that the engine must not merge into the one that reads it."""
+
+    __slots__ = ()
+
+
 def select(
     parent: Relation,
     outputs: Mapping[str, Expr],
@@ -105,8 +111,9 @@ def select(
         hoister = _Hoister(parent)
         outputs = {name: hoister.rewrite(expr)[0] for name, expr in outputs.items()}
         where = None if where is None else hoister.rewrite(where)[0]
-        for layer in hoister.layers:
-            parent = Select(parent, {**columns_of(parent), **layer}, f"{label}_terms")
+        for depth, layer in enumerate(hoister.layers):
+            kind = Fenced if depth in hoister.costly else Select
+            parent = kind(parent, {**columns_of(parent), **layer}, f"{label}_terms")
     return Select(parent, outputs, label, where, joins, group_by, order_by, limit)
 
 
@@ -124,6 +131,7 @@ class _Hoister:
 
     def __init__(self, parent: Relation) -> None:
         self.layers: list[dict[str, Expr]] = []
+        self.costly: set[int] = set()  # the layers that hold a Costly value
         self.namer = Namer(parent.names)
         self.done: dict[Expr, tuple[Expr, int]] = {}
 
@@ -144,6 +152,8 @@ class _Hoister:
                     self.layers.append({})
                 name = self.namer.unique(HIDDEN + result.hint)
                 self.layers[depth][name] = result.inner
+                if isinstance(result, Costly):
+                    self.costly.add(depth)
                 result, depth = Ref(name), depth + 1
             self.done[expr] = result, depth
         return self.done[expr]
