@@ -12,12 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlprep.core.expr import Expr, Lit, sql
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr, sql
 from sqlprep.core.frame import Column
-from sqlprep.core.functions import any_of, cases, count, is_present
-from sqlprep.core.relation import Relation, query
-from sqlprep.core.requests import Fetch, Fit, Request, Rows, T, aggregate, ask, gather
+from sqlprep.core.functions import any_of, cases, cast, count, is_present
+from sqlprep.core.relation import Relation, columns_of, query, select
+from sqlprep.core.requests import Fetch, Fit, Request, Rows, T, aggregate, ask, fetch, gather
+from sqlprep.core.types import INTEGER
+from sqlprep.statistics.groups import Groups, InGroup, Key
 from sqlprep.statistics.moments import extent
+from sqlprep.statistics.overall import Overall
+from sqlprep.statistics.values import Values
 
 EXACT_ROWS = 20_000
 BANDS = 4096
@@ -26,6 +31,8 @@ _MOST_SPLITS = 6
 _MOST_RANGES = 16  # in one scan
 _COLUMNS_PER_QUERY = 16
 _KEYS_PER_RANGE = 100_000
+_MOST_GROUPS_ALONE = 100  # that get scans of their own
+_MOST_GROUPED_VALUES = 500_000  # that all groups count in one scan
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +85,7 @@ class Bands:
 
 
 class _BandCounts(Fetch):
-    """A fetch that `side_by_side` can merge with others. `relation` is the query of `rows` alone."""
+    """A fetch that `merging` can merge with others. `relation` is the query of `rows` alone."""
 
     rows: Relation
 
@@ -92,7 +99,7 @@ class Banded:
 
     def __init__(self, rows: Rows, column: Column, target: Column | None = None) -> None:
         self.x = column.finite
-        self.label = Lit(0) if target is None else target.value
+        self.label = cast(0, INTEGER) if target is None else target.value
         self.rows = rows if target is None else rows.such_that(is_present(target.value))
 
     def bands(self) -> Fit[Bands]:
@@ -134,29 +141,69 @@ class Banded:
         return Bands.of([row[1:] for row in (yield from ask(_BandCounts(values)))])
 
 
+def bands_of(values: Values, target: Column | None = None) -> Fit[tuple[Banded, Bands]]:
+    """The bands of a whole column or of one group, and what can split them further."""
+    if isinstance(values, Overall):
+        source = Banded(values.rows, values.column, target)
+        return source, (yield from source.bands())
+    if not isinstance(values, InGroup):
+        raise Error("its method searches for the best cuts, so it cannot fit itself; use a fitted recipe")
+    groups = values.groups
+    source = Banded(values.frame.train.such_that(values.condition), values.column, target)
+    if len(groups.sizes) <= _MOST_GROUPS_ALONE and sum(groups.sizes.values()) > _MOST_GROUPED_VALUES:
+        return source, (yield from source.bands())
+    cells = yield from groups.once("bands", lambda: _cells_by_group(groups, target))
+    return source, Bands.of(cells.get(values.key, []))
+
+
+def _cells_by_group(groups: Groups, target: Column | None) -> Fit[dict[Key, list[Any]]]:
+    source = Banded(groups.rows, groups.column, target)
+    keys = {f"k{index}": key for index, key in enumerate(groups.keys)}
+    values = source.rows.such_that(is_present(source.x)).select({**keys, "x": source.x, "class": source.label})
+    refs = columns_of(values)
+    counts = select(values, {**refs, "n": count()}, "value_counts", group_by=list(refs.values()))
+    found = yield from fetch(select(counts, columns_of(counts), limit=_MOST_GROUPED_VALUES + 1))
+    if len(found) > _MOST_GROUPED_VALUES:
+        raise Error(
+            f"column {groups.column.name!r} has more than {_MOST_GROUPED_VALUES:,} distinct values in more than "
+            f"{_MOST_GROUPS_ALONE} groups; round it first, or use fewer groups or another method"
+        )
+    cells: dict[Key, list[Any]] = {}
+    for *key, x, label, n in found:
+        cells.setdefault(tuple(key), []).append((x, label, x, x, n))
+    return cells
+
+
 def side_by_side(fits: Iterable[Fit[T]]) -> Fit[list[T]]:
-    """As `gather`, but several columns' bands come in one query, and only a few columns' are in memory at a time."""
+    """As `gather`, with `merging`, and with only a few columns' bands in memory at a time."""
     results: list[T] = []
     waiting = iter(fits)
     while batch := list(islice(waiting, _COLUMNS_PER_QUERY)):
-        running, answers = gather(batch), None
-        try:
-            while True:
-                answers = yield from _merged(running.send(answers))  # type: ignore[arg-type]
-        except StopIteration as finished:
-            results += finished.value
+        results += yield from merging(gather(batch))
     return results
 
 
-def _merged(requests: list[Request]) -> Fit[list[Any]]:
-    columns = [request.rows for request in requests if isinstance(request, _BandCounts)]
-    if not columns:
-        return (yield requests)
-    cells, *others = yield [Fetch(_band_counts(columns)), *(r for r in requests if not isinstance(r, _BandCounts))]
-    parts: list[list[Any]] = [[] for _ in columns]
+def merging(fit: Fit[T]) -> Fit[T]:
+    """The fit, with several columns' bands in each query."""
+    answers: Any = None
+    while True:
+        try:
+            requests = fit.send(answers)
+        except StopIteration as finished:
+            return finished.value
+        columns = [request.rows for request in requests if isinstance(request, _BandCounts)]
+        batches = [columns[start : start + _COLUMNS_PER_QUERY] for start in range(0, len(columns), _COLUMNS_PER_QUERY)]
+        others: list[Request] = [request for request in requests if not isinstance(request, _BandCounts)]
+        replies = iter((yield [*(Fetch(_band_counts(batch)) for batch in batches), *others]))
+        parts = iter([part for batch in batches for part in _apart(next(replies), len(batch))])
+        answers = [next(parts if isinstance(request, _BandCounts) else replies) for request in requests]
+
+
+def _apart(cells: list[Any], columns: int) -> list[list[Any]]:
+    parts: list[list[Any]] = [[] for _ in range(columns)]
     for cell in cells:
         parts[cell[0]].append(cell)
-    return [(parts if isinstance(request, _BandCounts) else others).pop(0) for request in requests]
+    return parts
 
 
 def _band_counts(columns: list[Relation]) -> Relation:

@@ -1,7 +1,7 @@
 """Cuts of a number that best tell the classes apart, after Fayyad and Irani. This module imports NumPy."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,27 +38,26 @@ def entropy_cuts(
     """
 
     def fit(column: Column) -> Fit[EntropyCuts]:
-        bands, starts = yield from search(Banded(rows, column, target), lambda b: bin_starts(b, bins, better_encoding))
-        counts = np.add.reduceat(bands.counts, [0, *starts]) if len(bands) else bands.counts
-        return EntropyCuts([bands.cut_before(start) for start in starts], counts, bands.classes)
+        source = Banded(rows, column, target)
+        return (yield from search(source, (yield from source.bands()), bins, better_encoding))
 
     found = yield from side_by_side(map(fit, columns))
     return {column.name: cuts for column, cuts in zip(columns, found, strict=True)}
 
 
-def search(values: Banded, find: Callable[[Bands], list[int]]) -> Fit[tuple[Bands, list[int]]]:
-    """The bands, and those that start a bin. Bands beside a cut are split, so that a sharp border is found exactly."""
-    bands = yield from values.bands()
-    starts = find(bands)
+def search(source: Banded, bands: Bands, bins: int | None, better_encoding: bool = False) -> Fit[EntropyCuts]:
+    """Bands of several classes beside a cut are split further, so that a sharp border is found exactly."""
+    starts = bin_starts(bands, bins, better_encoding)
     for _ in range(_MOST_SHARPENINGS):
         beside = np.zeros(len(bands), dtype=bool)
         beside[[*starts, *(start - 1 for start in starts)]] = True
         blurred = beside & bands.mixed & ((bands.counts > 0).sum(axis=1) > 1)
         if not blurred.any():
             break
-        bands = yield from values.split(bands, blurred)
-        starts = find(bands)
-    return bands, starts
+        bands = yield from source.split(bands, blurred)
+        starts = bin_starts(bands, bins, better_encoding)
+    counts = np.add.reduceat(bands.counts, [0, *starts]) if len(bands) else bands.counts
+    return EntropyCuts([bands.cut_before(start) for start in starts], counts, bands.classes)
 
 
 def bin_starts(bands: Bands, bins: int | None = None, better_encoding: bool = False) -> list[int]:

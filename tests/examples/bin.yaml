@@ -3,3 +3,5 @@
 - {method: equal_width, bins: 3, labels: [low, mid, high]}
 - {cuts: [0, 55.5], labels: interval}
 - {bins: 3, by: grade, labels: interval, columns: price}
+- {method: kmeans, bins: 3, columns: [amount, tiny, constant, empty]}
+- {method: entropy, bins: 3, columns: [amount, price], by: member}

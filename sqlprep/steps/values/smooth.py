@@ -1,0 +1,140 @@
+from itertools import accumulate
+from typing import Any, Literal
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Shared, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast, coalesce, count, is_known, is_present, pick, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate, gather, gather_by
+from sqlprep.core.selectors import Columns, as_list
+from sqlprep.core.types import DOUBLE, INTEGER, Type
+from sqlprep.models.least_squares import fit_line, fit_lines, intercept, prediction
+from sqlprep.statistics.groups import Groups, InGroup
+from sqlprep.statistics.overall import Overall
+from sqlprep.statistics.values import Values
+from sqlprep.steps.column_step import Output, warn_if_empty
+from sqlprep.steps.cutting import CuttingStep, Method, bin_of, number_of
+
+_LEARNS = {"mean": ["means"], "median": ["medians"], "boundaries": ["lows", "highs"]}
+
+
+class Smooth(CuttingStep):
+    """Take the noise out of numbers, which become DOUBLE. Missing stays missing.
+
+    - `mean` and `median` replace a value by that of the training values in its bin. Bins are cut as in `bin`.
+    - `boundaries` replaces it by the nearer of its bin's smallest and largest training value, or if they are equally
+      near by the smallest.
+    - `regression` replaces it by what a least-squares line on the columns in `using` predicts. A predictor that is
+      missing stands at its mean, and collinear ones share their effect.
+
+    A value whose bin was empty in training stays as it is. With `by`, at most 100,000 bins may have values.
+    """
+
+    to: Literal["mean", "median", "boundaries", "regression"] = option("mean", "See above.")
+    method: Method = option("equal_depth", "How to cut the bins; see `bin`.")
+    using: Columns = option(None, "The predictors of regression. By default, all other numeric columns.")
+
+    def check(self) -> None:
+        super().check()
+        if self.to != "regression" and self.using is not None:
+            raise Error(f"using goes with to: regression, not {self.to}")
+        if self.to == "regression" and (clash := self.changed().keys() & {"method", "bins", "cuts", "by"}):
+            raise Error(f"regression has no bins or groups, so leave {min(clash)} out")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        if self.to == "regression":
+            return {"columns": (yield from self._learn_lines(frame))}
+        learned = yield from super().learn(frame)
+        if "groups" not in learned:
+            return learned
+        groups = yield from gather_by(learned["groups"], lambda name: self._learn_groups(frame, learned, name))
+        return {**learned, "groups": groups}
+
+    def learn_column(self, values: Values) -> Fit[Any]:
+        cuts = yield from self.learn_cuts(values)
+        if isinstance(values, InGroup):  # `learn` fills these in, so that all groups' bins share a scan
+            return self._as_learned(cuts, {})
+        if not isinstance(values, Overall):
+            raise Error("it learns the bins' values after their cuts, so it cannot fit itself; use a fitted recipe")
+        bins = yield from self._summaries(values, cuts)
+        warn_if_empty(values.name, bins or None, "it stays as it is")
+        return self._as_learned(cuts, bins)
+
+    def _summaries(self, values: Overall, cuts: list[float]) -> Fit[dict[int, tuple[Any, ...]]]:
+        names = ["minimum", "maximum", *(["mean"] if self.to == "mean" else [])]
+        exprs = [count(values.x), *(sql(f"statistics/aggregates.{name}", values.x) for name in names)]
+        index = cast(bin_of(values.column, cuts), INTEGER)
+        sizes, lows, highs, *means = yield from aggregate(values.rows, *exprs, by=[index])
+        filled = sorted(key for key, size in sizes.items() if size)
+        if self.to == "boundaries":
+            return {key[0]: (lows[key], highs[key]) for key in filled}
+        if self.to == "mean":  # rounding must not move the mean of equal values
+            return {key[0]: (min(max(means[0][key], lows[key]), highs[key]),) for key in filled}
+        if not filled:
+            return {}
+        starts = accumulate((sizes[key] for key in filled), initial=0)
+        ranks = [start + (sizes[key] - odd) // 2 for start, key in zip(starts, filled, strict=False) for odd in (1, 0)]
+        _, found = yield from values.at_ranks(lambda n: ranks)
+        return {key[0]: (a + (b / 2 - a / 2),) for key, a, b in zip(filled, found[::2], found[1::2], strict=True)}
+
+    def _learn_groups(self, frame: Frame, learned: Any, name: str) -> Fit[dict[Any, Any]]:
+        index = cast(bin_of(frame[name], self.learned_for(frame, learned, name)["cuts"]), INTEGER)
+        by = [*(frame[key] for key in as_list(self.by)), Column(f"bins of {name}", INTEGER, index)]
+        members = yield from Groups(frame, frame[name], by).members()
+        statistic = "extent" if self.to == "boundaries" else self.to
+        found = yield from gather_by(members, lambda key: getattr(members[key], statistic)())
+        bins: dict[Any, dict[int, Any]] = {key: {} for key in learned["groups"][name]}
+        for key, value in found.items():
+            bins[key[:-1]][key[-1]] = value if self.to == "boundaries" else (value,)
+        return {key: self._as_learned(group["cuts"], bins[key]) for key, group in learned["groups"][name].items()}
+
+    def _as_learned(self, cuts: list[float], bins: dict[int, tuple[Any, ...]]) -> dict[str, Any]:
+        return {"cuts": cuts} | {
+            key: [bins[index][place] if index in bins else None for index in range(len(cuts) + 1)]
+            for place, key in enumerate(_LEARNS[self.to])
+        }
+
+    def _learn_lines(self, frame: Frame) -> Fit[dict[str, Any]]:
+        names, using = self.chosen(frame), frame.choose(self.using, ("numeric",))
+        if leaks := [name for name in using if frame[name].role == "target"]:
+            raise Error(f"the target {leaks[0]!r} would leak into the features; take it out of using")
+        if alone := [name for name in names if not set(using) - {name}]:
+            raise Error(f"there is no other numeric column to predict {alone[0]!r} from; name some in using")
+        xs = [frame[name].finite for name in using]
+        inside, outside = [name for name in names if name in using], [name for name in names if name not in using]
+        fits: list[Fit[Any]] = [fit_line(frame.train, xs, frame[name].finite) for name in outside]
+        fits += [fit_lines(frame.train, xs, [using.index(name) for name in inside])] if inside else []
+        found = yield from gather(fits)
+        lines = dict(zip(outside, found, strict=False)) | dict(zip(inside, found[-1] if inside else [], strict=True))
+        for name in names:
+            warn_if_empty(name, lines[name]["mean"], "it stays as it is")
+        return {name: {"using": [other for other in using if other != name], **lines[name]} for name in names}
+
+    def learned_type(self, column: Column, overall: Any) -> Type | None:
+        return DOUBLE
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        x = number_of(column)
+        if self.to == "regression":
+            predicted = prediction(learned, [frame.need(name).finite for name in learned["using"]])
+            return [column.becomes(x if learned["mean"] is None else when(is_present(x), predicted), DOUBLE)]
+        index = Shared(bin_of(column, learned["cuts"]), "bin")
+        tables = [learned[key] for key in _LEARNS[self.to]]
+        picked = [cast(pick(index, table, DOUBLE), DOUBLE) for table in tables]
+        if self.to == "boundaries":
+            picked = [sql("values/smooth.nearer", x, *(Shared(end, "boundary") for end in picked))]
+        has_gaps = not is_known(*tables[0]) or None in tables[0]
+        return [column.becomes(coalesce(picked[0], x) if has_gaps else picked[0], DOUBLE)]
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        if self.to != "regression":
+            return super().describe(learned)
+        return [
+            {
+                "column": name,
+                "intercept": None if line["mean"] is None else intercept(line),
+                "slopes": dict(zip(line["using"], line["slopes"], strict=True)),
+            }
+            for name, line in learned["columns"].items()
+        ]

@@ -1,0 +1,4 @@
+- {bins: 3, columns: [amount, price, constant, empty]}
+- {to: median, method: equal_width, bins: 20, columns: [amount, tiny]}
+- {to: boundaries, bins: 2, columns: amount, by: grade}
+- {to: regression, columns: [amount, height], using: [height, price]}
