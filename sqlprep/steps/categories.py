@@ -1,12 +1,15 @@
 """What the encoders share: a column's categories, given or learned."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlprep.core.errors import Error, at, listing
+from sqlprep.core.expr import Costly, Expr, Lit, sql
 from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import SHORT_LIST, cast, coalesce, code, is_known, is_present, pick, when
 from sqlprep.core.requests import Fit
 from sqlprep.core.selectors import Columns, Selector
-from sqlprep.core.types import as_value_of
+from sqlprep.core.types import Type, as_value_of
 from sqlprep.statistics.overall import Overall
 
 
@@ -34,3 +37,24 @@ def ordered_categories(values: Overall, order: list[Any] | None) -> Fit[list[Any
     if outside := values.column.type.sorted(seen.keys() - set(listed)):
         raise Error(f"column {values.name!r} has values that are not in order: {listing(outside)}; add them to it")
     return listed
+
+
+def looked_up(column: Column, table: Mapping[Any, Any], of: Type, otherwise: Any = None) -> Expr:
+    """What the table gives for each value, as type `of`. Other values give `otherwise`, and missing stays missing."""
+    x, results = column.value, list(table.values())
+    if 0 < len(table) <= SHORT_LIST:
+        rest = None if otherwise is None else when(is_present(x), otherwise)
+        return cast(sql("values/map.listed", x, [(Lit(key), Lit(to)) for key, to in table.items()], rest), of)
+    index = code(x, column.type, list(table))
+    if otherwise is None:
+        return pick(index, results, of)
+    if is_known(otherwise):
+        return when(is_present(x), pick(coalesce(index, len(table)), [*results, otherwise], of))
+    index = Costly(index, "code")
+    return when(is_present(index), pick(index, results, of), cast(otherwise, of))
+
+
+def number_from_one(column: Column, order: list[Any]) -> Expr:
+    """The value's place in the order, or 0 if it has none. Missing stays missing."""
+    x = column.value
+    return Costly(when(is_present(x), coalesce(code(x, column.type, order) + 1, 0)), "code")

@@ -1,0 +1,31 @@
+from typing import Any
+
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.requests import Fit
+from sqlprep.core.types import DOUBLE
+from sqlprep.statistics.overall import Overall
+from sqlprep.steps.categories import choose_categories, looked_up
+from sqlprep.steps.column_step import Output, ValueStep, warn_if_empty
+
+
+class Frequency(ValueStep):
+    """Replace each value by the share of the training rows that have it.
+
+    An unseen value gives 0. Missing stays missing, though its rows count in the whole. A column may have 1,000,000
+    distinct values.
+    """
+
+    takes = ("categorical",)
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return choose_categories(frame, self.columns)
+
+    def learn_column(self, values: Overall) -> Fit[Any]:
+        tally = yield from values.categories()
+        warn_if_empty(values.name, tally.counts or None, "every value will be unseen")
+        counts = list(tally.counts.values())
+        return {"values": list(tally.counts), "counts": counts, "rows": sum(counts) + tally.missing}
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        shares = {value: n / learned["rows"] for value, n in zip(learned["values"], learned["counts"], strict=True)}
+        return [column.becomes(looked_up(column, shares, DOUBLE, 0.0), DOUBLE)]

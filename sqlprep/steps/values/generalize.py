@@ -1,0 +1,46 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, listing, unknown, warn
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import Frame
+from sqlprep.core.options import REQUIRED, option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.steps.base import Step
+
+
+class Generalize(Step):
+    """Keep a hierarchy of columns, such as street, district and city, from one level up, and drop the finer ones.
+
+    Missing values do not count as distinct. If no column is coarse enough, the coarsest stays, with a warning.
+    """
+
+    hierarchy: Annotated[list[str], Meta(min_length=2)] = option(REQUIRED, "The columns, finest first.")
+    level: str | None = option(None, "The finest column to keep.")
+    max_distinct: Annotated[int, Meta(ge=1)] | None = option(
+        None, "Or keep from the first column that has at most this many distinct values in training."
+    )
+
+    def check(self) -> None:
+        if (self.level is None) == (self.max_distinct is None):
+            raise Error("give either level or max_distinct")
+        if len(set(self.hierarchy)) < len(self.hierarchy):
+            raise Error(f"a column is listed twice in {listing(self.hierarchy, 20)}")
+        if self.level is not None and self.level not in self.hierarchy:
+            raise unknown("level", self.level, self.hierarchy)
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        names = frame.choose(self.hierarchy, ("categorical", "numeric", "temporal"))
+        if self.max_distinct is None:
+            return {"level": self.level}
+        counts = yield from aggregate(
+            frame.train, *(sql("statistics/aggregates.distinct", frame[n].value) for n in names)
+        )
+        coarse = [name for name, distinct in zip(names, counts, strict=True) if distinct <= self.max_distinct]
+        if not coarse:
+            warn(f"even column {names[-1]!r} has {counts[-1]:,} distinct values, but it stays as the coarsest")
+        return {"level": coarse[0] if coarse else names[-1]}
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        return frame.drop([frame[name].name for name in self.hierarchy[: self.hierarchy.index(learned["level"])]])

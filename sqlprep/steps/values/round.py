@@ -1,0 +1,42 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.expr import Word, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast
+from sqlprep.core.options import option
+from sqlprep.core.types import BIGINT, DOUBLE, Type
+from sqlprep.steps.column_step import Output, ValueStep
+from sqlprep.steps.cutting import number_of
+
+
+class Round(ValueStep):
+    """Round numbers. Halves go away from zero, and missing stays missing.
+
+    A DOUBLE rounds as it is written, so 1.005 gives 1.01. Integers and decimals stay exact, in a type with room for the
+    result.
+    """
+
+    digits: Annotated[int, Meta(ge=-18, le=18)] = option(0, "The digits to keep after the point; -2 is hundreds.")
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        of, scale = column.type, 10 ** abs(self.digits)
+        if of.kind == "float":
+            half, whole = float(f"5e{-self.digits - 1}"), 2**52 * 10.0**-self.digits
+            rounded = sql("values/round.double", number_of(column), float(scale), self.digits < 0, half, whole)
+            return [column.becomes(rounded, DOUBLE)]
+        precision, places = of.digits if of.kind == "decimal" else (38, 0)
+        if self.digits >= places:
+            return [column.becomes(column.value, of)]
+        if of.kind == "integer" and BIGINT.holds(of):
+            rounded = sql("values/round.integer", cast(column.value, BIGINT), scale, scale // 2)
+            return [column.becomes(cast(rounded, BIGINT), BIGINT)]
+        roomy = cast(column.value, _decimal(precision + 1, places))
+        kept = max(self.digits, 0)
+        to = _decimal(precision - places + 1 + kept, kept)
+        return [column.becomes(cast(sql("values/round.decimal", roomy, Word(str(self.digits))), to), to)]
+
+
+def _decimal(precision: int, scale: int) -> Type:
+    return Type(f"DECIMAL({min(precision, 38)},{scale})")

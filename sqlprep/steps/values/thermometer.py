@@ -1,0 +1,51 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import warn
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import flag, is_missing
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.types import TINYINT
+from sqlprep.statistics.overall import Overall
+from sqlprep.steps.categories import choose_categories, number_from_one, ordered_categories
+from sqlprep.steps.column_step import ExpandingStep, Output, Part
+
+
+class Thermometer(ExpandingStep):
+    """Replace an ordered column by one 0/1 column for each value, which is 1 up to the row's own value.
+
+    Without `order`, the training values are sorted: an enum's as declared, and text by code point. An unseen value
+    gives all zeros, and a missing one is missing in every column. A column with no values gives `<column>_missing`.
+    """
+
+    order: Annotated[list[Any], Meta(min_length=1, max_length=10_000)] | None = option(
+        None, "The values, lowest first. A training value outside it is an error."
+    )
+    max_values: Annotated[int, Meta(ge=1, le=10_000)] = option(
+        100, "Without `order`, more distinct values than this are an error."
+    )
+
+    takes = ("categorical",)
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return choose_categories(frame, self.columns)
+
+    def learn_column(self, values: Overall) -> Fit[Any]:
+        if self.order is not None:
+            return {"order": (yield from ordered_categories(values, self.order))}
+        tally = yield from values.categories(self.max_values, "group them with bin or map, or raise max_values")
+        if len(tally.counts) < 2:
+            warn(f"column {values.name!r} has fewer than two values, so its indicator is constant")
+        return {"order": list(tally.counts)}
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        if not learned["order"]:
+            return [Part("missing", flag(is_missing(column.value)), TINYINT)]
+        number = number_from_one(column, learned["order"])
+        return [
+            Part(value, sql("values/thermometer.reaches", number, mark), TINYINT)
+            for mark, value in enumerate(learned["order"], 1)
+        ]

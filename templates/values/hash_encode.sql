@@ -1,0 +1,1 @@
+{% macro bucket(text, buckets) %} CAST({{ dialect.hashing.text_hash(text) }} % {{ buckets }} AS INTEGER) {% endmacro %}

@@ -1,0 +1,1 @@
+- {columns: [city, grade, blank, member, tiny]}

@@ -1,0 +1,1 @@
+- {hierarchy: [city, grade, member], max_distinct: 3}

@@ -1,0 +1,2 @@
+- {columns: [city, grade, member, tiny, day, moment]}
+- {columns: city, buckets: 3, indicators: true}

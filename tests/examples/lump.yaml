@@ -1,0 +1,2 @@
+- {top: 2}
+- {columns: [city, day, price], top: 13}

@@ -1,0 +1,3 @@
+- {columns: [city, grade], groups: {south: [Rio, rio, São Paulo], small: [low, mid]}}
+- {columns: tiny, mapping: {-127: 1000, -98: null, null: 0, 1: 2, 2: 3, 3: 4, 4: 5, 5: 6, 6: 7, 7: 8, 8: 9, 9: 10, 10: 11, 11: 12}}
+- {columns: member, mapping: {true: 0.5, false: -1}}

@@ -1,0 +1,2 @@
+- {digits: 1}
+- {digits: -1}

@@ -1,0 +1,1 @@
+- {columns: [grade, member, blank]}
