@@ -9,15 +9,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlprep.core.expr import Expr, sql
-from sqlprep.core.functions import cast, count, is_present, total
-from sqlprep.core.requests import Fit, Rows, aggregate, gather
+from sqlprep.core.functions import cast, is_present, total
+from sqlprep.core.requests import Fit, Rows, gather
 from sqlprep.core.types import DOUBLE
 
 if TYPE_CHECKING:
     from sqlprep.statistics.comoments import Comoments
 
 Line = dict[str, Any]
-ROWS_PER_SLOPE = 10
 
 
 def fit_line(rows: Rows, xs: Sequence[Expr], y: Expr, weight: Expr | None = None, ridge: float = 0.0) -> Fit[Line]:
@@ -33,16 +32,13 @@ def fit_lines(
     Lines are fitted on the complete rows, and so share their scan. Where those are fewer than ten for each column and
     also fewer than half of the rows that have y, all rows that have y are used, with predictors' gaps at their means.
     """
-    from sqlprep.statistics.comoments import comoments, filled_comoments  # to predict needs no NumPy
+    from sqlprep.statistics.comoments import comoments, sturdy_comoments  # to predict needs no NumPy
 
     complete = yield from comoments(rows, xs, weight)
 
     def line(place: int) -> Fit[Line]:
-        found = complete
-        if complete.count < ROWS_PER_SLOPE * len(xs):
-            (known,) = yield from aggregate(rows if weight is None else rows.such_that(weight > 0), count(xs[place]))
-            if 2 * complete.count < known:
-                found = yield from filled_comoments(rows.such_that(is_present(xs[place])), xs, weight)
+        known = rows.such_that(is_present(xs[place]))
+        found = complete if complete.is_plenty else (yield from sturdy_comoments(known, xs, weight))
         return solve(found, place, ridge)
 
     return (yield from gather(map(line, places)))

@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from sqlprep.core.errors import Error
 from sqlprep.core.expr import Expr, Ref, sql
-from sqlprep.core.functions import all_of, coalesce, count, is_present, when
+from sqlprep.core.functions import all_of, cast, coalesce, count, is_present, when
 from sqlprep.core.requests import Fit, Rows, aggregate, gather, gather_by
+from sqlprep.core.types import DOUBLE
 from sqlprep.statistics.moments import GLANCE, extent, likely_extent, moments
 
 Array = NDArray[np.float64]
@@ -39,6 +40,11 @@ class Comoments:
     means: Array
     spreads: Array  # the population's standard deviations; exactly 0 for a constant
     correlation: Array  # a constant's row and column are 0, also on the diagonal
+
+    @property
+    def is_plenty(self) -> bool:
+        """Whether there are ten rows for each column."""
+        return self.count >= 10 * len(self.means)
 
     def covariance(self, ddof: int = 0) -> Array:
         """Squares can overflow, so prefer `spreads` and `correlation`."""
@@ -85,6 +91,25 @@ def filled_comoments(rows: Rows, xs: Sequence[Expr], weight: Expr | None = None)
     found = yield from gather(moments(rows, x) for x in xs)
     filled = [coalesce(x, each.mean or 0.0) for x, each in zip(xs, found, strict=True)]
     return (yield from _of_whole_rows(rows, filled, weight))
+
+
+def sturdy_comoments(rows: Rows, xs: Sequence[Expr], weight: Expr | None = None) -> Fit[Comoments]:
+    """Over the complete rows, or with gaps filled if those are not plenty and are also fewer than half of the rows.
+
+    An empty column counts as the constant 0.
+    """
+    complete = yield from comoments(rows, xs, weight)
+    if complete.is_plenty:
+        return complete
+    n, *counts = yield from aggregate(rows if weight is None else rows.such_that(weight > 0), count(), *map(count, xs))
+    if 2 * complete.count >= n:
+        return complete
+    if all(counts):
+        return (yield from filled_comoments(rows, xs, weight))
+    zero = cast(0.0, DOUBLE)
+    return (
+        yield from sturdy_comoments(rows, [x if known else zero for x, known in zip(xs, counts, strict=True)], weight)
+    )
 
 
 def pairwise(rows: Rows, xs: Sequence[Expr], pairs: Sequence[Pair]) -> Fit[dict[Pair, tuple[int, float]]]:

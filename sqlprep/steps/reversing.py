@@ -1,0 +1,41 @@
+"""What a step with an inverse tells `Fitted.inverse`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from sqlprep.core.frame import Column, Frame
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """How some columns of a step's result turn back into the columns that they came from."""
+
+    made: Sequence[str]
+    sources: Sequence[str]
+    restore: Callable[[Frame], list[Column]]  # the sources, from a frame that has `made` and `context`
+    context: Sequence[str] = ()  # other columns that it reads, as the step saw them
+    from_any: bool = False  # some of `made` are enough
+    exact: bool = False  # the very same values come back
+
+
+@runtime_checkable
+class Reversible(Protocol):
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]: ...
+
+
+def new_names(before: Frame, after: Frame) -> Iterator[str]:
+    return (name for name in after.columns if name not in before.columns)
+
+
+def value_reversals(
+    learned: Any, before: Frame, after: Frame, restore: Callable[[Column, str, Frame], Column], **more: Any
+) -> list[Reversal]:
+    """For a ValueStep. `restore` gets a column of the result, the name of its source, and the frame."""
+    suffixed = new_names(before, after)
+
+    def reversal(source: str) -> Reversal:
+        made = next(suffixed, source)
+        return Reversal([made], [source], lambda frame: [restore(frame[made], source, frame)], **more)
+
+    return [reversal(name) for name in before.columns if name in learned["columns"]]

@@ -1,0 +1,216 @@
+from fractions import Fraction
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, listing, warn
+from sqlprep.core.expr import Expr, Lit, Shared, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import any_of, cases, cast, flag, is_known, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, done, gather, gather_by
+from sqlprep.core.types import DOUBLE, TINYINT, Type
+from sqlprep.models.detector import Detector, Verdict
+from sqlprep.statistics.overall import Overall
+from sqlprep.statistics.values import Values
+from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep
+from sqlprep.steps.filling import has_wide_integers, nearest_in
+from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
+
+# The methods that judge a row by all the columns together. Each is imported only when a recipe names it.
+DETECTORS = {
+    "mahalanobis": "sqlprep.models.mahalanobis_detector:MahalanobisDetector",
+}
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[("zscore", "iqr", "mad", "quantile", *DETECTORS)]
+
+MAD_TO_DEVIATION = 1.4826
+SMALL_SAMPLE = 80
+
+
+class Outliers(GroupedStep, ValueStep):
+    """Find values or rows that lie far from the rest.
+
+    | method | An outlier is | Default `threshold` |
+    |---|---|---|
+    | zscore | `threshold` or more sample deviations from the mean | 2.5, or 4 above 80 values |
+    | iqr | more than `threshold` interquartile ranges outside the quartiles | 1.5 |
+    | mad | more than `threshold` times 1.4826 MAD from the median | 3.5 |
+    | quantile | below the quantile `threshold`, or above the quantile 1 - `threshold` | 0.01 |
+    | mahalanobis | a row so far from the mean that chi-square gives it a probability below `threshold` | 0.001 |
+
+    | action | Result |
+    |---|---|
+    | flag | Adds 0 or 1 in `<column>_outlier`, or in `outlier` for a method that judges rows |
+    | clip | Moves it to the limit. The column becomes DOUBLE, unless it has integers beyond 2^53 |
+    | missing | Makes it missing; for a row, in all the columns |
+    | drop | Drops the training rows that have one. Test rows and new data stay |
+
+    A missing value is no outlier. With zero spread nothing is, and there is a warning.
+
+    `mahalanobis` takes up to 500 columns and 50 groups. It leaves out directions in which the training rows do not
+    vary, such as constant and collinear columns. A row with gaps is an outlier if one of its values alone is too far.
+    """
+
+    method: Method = option("zscore", "See above.")
+    action: Literal["flag", "clip", "missing", "drop"] = option("flag", "See above.")
+    threshold: Annotated[float, Meta(gt=0, le=1e9)] | None = option(None, "See above.")
+
+    def check(self) -> None:
+        highest = {"quantile": 0.5, "mahalanobis": 1}.get(self.method)
+        if highest and self.threshold is not None and self.threshold >= highest:
+            raise Error(f"for {self.method}, threshold is a share below {highest}, such as 0.01, not {self.threshold}")
+        if self.suffix and self.action in ("flag", "drop"):
+            raise Error(f"suffix goes with action clip or missing, not {self.action}")
+
+    @property
+    def training_only(self) -> bool:
+        return self.action == "drop"
+
+    @property
+    def adds_columns(self) -> bool:
+        return self.action == "flag" or super().adds_columns
+
+    @property
+    def keeps_source(self) -> bool:
+        return self.action == "flag"
+
+    @property
+    def _detector(self) -> Detector | None:
+        return resolve_name(DETECTORS[self.method])(vars(self)) if self.method in DETECTORS else None
+
+    def awaiting(self, frame: Frame) -> Frame | None:
+        return None if self.action == "drop" or self.method in DETECTORS else super().awaiting(frame)
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        return super().learn(frame) if self._detector is None else self._learn_rows(frame, self._detector)
+
+    def learn_column(self, values: Values) -> Fit[Any]:
+        (low, high, has_spread), kept = yield from gather([self._limits(values), self._keeps_type(values)])
+        if is_known(has_spread) and not has_spread:
+            where = " in some group" if self.by else ""
+            warn(f"column {values.name!r} has no spread{where}, so nothing there is an outlier")
+        return {"low": when(has_spread, low), "high": when(has_spread, high), **kept}
+
+    def _keeps_type(self, values: Values) -> Fit[dict[str, bool]]:
+        is_wide = yield from has_wide_integers(values) if self.action == "clip" else done(False)
+        return {"keeps_type": True} if is_wide else {}
+
+    def _limits(self, values: Values) -> Fit[tuple[Any, Any, Any]]:
+        """The two limits, and whether they stand apart."""
+        if self.method in ("iqr", "quantile"):
+            share = Fraction(1, 4) if self.method == "iqr" else Fraction(self.threshold or 0.01)
+            low, high = (quantile.value for quantile in (yield from values.quantiles([share, 1 - share])))
+            if low is None:
+                return None, None, False
+            reach = (high - low) * (self.threshold or 1.5) if self.method == "iqr" else 0.0
+            return low - reach, high + reach, low < high
+        if self.method == "mad":
+            centre, spread = yield from gather([values.median(), values.mad()])
+            times = MAD_TO_DEVIATION * (self.threshold or 3.5)
+        else:
+            (centre, spread), moments = yield from gather([values.mean_and_deviation(), values.moments()])
+            times = self.threshold or when(moments.count > SMALL_SAMPLE, 4.0, 2.5)
+        if spread is None:
+            return None, None, False
+        low, high = centre - spread * times, centre + spread * times
+        return low, high, (low < centre) & (centre < high)
+
+    def _learn_rows(self, frame: Frame, detector: Detector) -> Fit[Any]:
+        names = self.chosen(frame)
+        if not names:
+            raise Error("there is no numeric column to judge the rows by; encode or derive some first")
+        if leaks := [name for name in names if frame[name].role == "target" and not self.training_only]:
+            raise Error(f"the target {leaks[0]!r} would leak into the result; leave it out, or use action: drop")
+        if self.action == "flag":
+            frame.add([Column("outlier", TINYINT, Lit(0))])  # a clash of names comes before the work
+
+        def learn(rows: Frame) -> Fit[Any]:
+            return detector.learn(rows, [rows[name] for name in names])
+
+        types = gather_by(names, lambda name: self._keeps_type(Overall(frame, frame[name])))
+        columns, model, groups = yield from gather([types, learn(frame), learn_each_group(frame, self.by, learn)])
+        if None in [model, *groups.values()]:
+            where = " in some group" if self.by else ""
+            warn(f"the columns {listing(names)} have no spread{where}, so nothing there is an outlier")
+        return {"columns": columns, "model": model, "group_models": groups}
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        if self._detector is not None:
+            verdict = self._verdict(frame, self._detector, learned)
+            if self.action == "flag":
+                return frame.add([Column("outlier", TINYINT, flag(verdict.is_outlier))])
+            if self.action == "drop":
+                return _without(frame, [verdict.is_outlier])
+            return super().apply(frame, {**learned, "verdict": verdict})
+        if self.action != "drop":
+            return super().apply(frame, learned)
+        limits = {name: self.learned_for(frame, learned, name) for name in learned["columns"]}
+        return _without(frame, [self._is_outside(frame[name], each) for name, each in limits.items()])
+
+    def _verdict(self, frame: Frame, detector: Detector, learned: Any) -> Verdict:
+        columns = [frame.need(name) for name in learned["columns"]]
+
+        def judge(model: Any) -> Verdict:
+            nothing = Verdict(Lit(False), [column.number for column in columns])
+            return nothing if model is None else detector.judge(columns, model)
+
+        models = learned["group_models"] if groups_apply(frame, self.by) else {}
+        overall, groups = judge(learned["model"]), {key: judge(model) for key, model in models.items()}
+        is_outlier = of_own_group(frame, self.by, {key: v.is_outlier for key, v in groups.items()}, overall.is_outlier)
+        clipped = [
+            of_own_group(frame, self.by, {key: verdict.clipped[place] for key, verdict in groups.items()}, value)
+            for place, value in enumerate(overall.clipped)
+        ]
+        return Verdict(Shared(is_outlier, "is_outlier"), clipped)
+
+    def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
+        if "verdict" not in learned:
+            return super().learned_for(frame, learned, name)
+        is_outlier, clipped = learned["verdict"]
+        place = list(learned["columns"]).index(name)
+        return {**learned["columns"][name], "is_outlier": is_outlier, "clipped": clipped[place]}
+
+    def learned_type(self, column: Column, overall: Any) -> Type:
+        return DOUBLE
+
+    def _is_outside(self, column: Column, learned: Any) -> Expr:
+        return sql("values/outliers.is_outside", column.number, *_ends(learned), self.method == "zscore")
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        judges_rows = "is_outlier" in learned
+        is_outlier = learned["is_outlier"] if judges_rows else self._is_outside(column, learned)
+        if self.action == "flag":
+            return [Part("outlier", flag(is_outlier), TINYINT, last=True)]
+        own = DOUBLE if column.type.kind == "float" else column.type
+        if self.action == "missing":
+            return [column.becomes(cases([(is_outlier, cast(None, own))], column.value), own)]
+        clipped = learned["clipped"] if judges_rows else sql("values/outliers.clipped", column.number, *_ends(learned))
+        if learned.get("keeps_type") and own.whole_range:
+            return [column.becomes(when(is_outlier, nearest_in(own, Shared(clipped, "clipped")), column.value), own)]
+        return [column.becomes(when(is_outlier, clipped, column.number) if judges_rows else clipped, DOUBLE)]
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        if "model" not in learned:
+            return super().describe(learned)
+        models = {("(overall)",): learned["model"], **learned["group_models"]}
+        return [
+            {
+                "group": ", ".join(map(str, key)),
+                "columns": list(learned["columns"]),
+                "limit": (model or {}).get("limit"),
+            }
+            for key, model in models.items()
+        ]
+
+
+def _ends(learned: Any) -> list[Any]:
+    return [cast(None, DOUBLE) if learned[end] is None else learned[end] for end in ("low", "high")]
+
+
+def _without(frame: Frame, conditions: list[Expr]) -> Frame:
+    goes = any_of(conditions)
+    return frame.keep_rows(sql("rows/filter.not_dropped", goes if frame.is_train is None else frame.is_train & goes))

@@ -1,0 +1,124 @@
+import math
+from typing import Any, Literal
+
+from sqlprep.core.errors import Error, warn
+from sqlprep.core.expr import Expr, Shared, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import count_where, is_known, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, Rows, aggregate, gather_by
+from sqlprep.core.types import DOUBLE
+from sqlprep.statistics.values import Values
+from sqlprep.steps.column_step import Output, ValueStep
+from sqlprep.steps.reversing import Reversal, value_reversals
+
+_OUTSIDE = {
+    "box_cox": "of 0 or less",
+    "log": "of 0 or less",
+    "log1p": "of -1 or less",
+    "sqrt": "below 0",
+    "inverse": "of 0",
+}
+_UNDONE_BY = {"log": "exp", "log1p": "expm1", "sqrt": "square", "inverse": "inverse"}
+
+
+class Power(ValueStep):
+    """Make skewed numbers more symmetric.
+
+    | method | Result | Domain |
+    |---|---|---|
+    | yeo_johnson | ((1 + x)^λ - 1) / λ, and below 0, -((1 - x)^(2 - λ) - 1) / (2 - λ) | every number |
+    | box_cox | (x^λ - 1) / λ | above 0 |
+    | log | ln(x) | above 0 |
+    | log1p | ln(1 + x) | above -1 |
+    | sqrt | the square root | from 0 |
+    | inverse | 1 / x | all but 0 |
+
+    The exponent λ is the one of greatest likelihood, among those that keep every training value's power below 1e100
+    and the median's above 1e-8, where the values would all round to one number. A column with no spread gets the
+    exponent 1, with a warning. The result is not standardised; follow it with `scale`.
+
+    A training value outside the domain is an error. In other rows it becomes missing, with a warning. Missing stays
+    missing.
+    """
+
+    method: Literal["yeo_johnson", "box_cox", "log", "log1p", "sqrt", "inverse"] = option("yeo_johnson", "See above.")
+
+    def learn_column(self, values: Values) -> Fit[Any]:
+        if outside := (yield from self._count_outside(values.frame.train, values.column)):
+            raise Error(
+                f"column {values.name!r} has {outside:,} value{'s' * (outside > 1)} {_OUTSIDE[self.method]}, which "
+                f"{self.method} cannot take; use method yeo_johnson, or leave the column out"
+            )
+        return None if self.method in _UNDONE_BY else {"exponent": (yield from self._exponent(values))}
+
+    def _exponent(self, values: Values) -> Fit[float]:
+        from sqlprep.statistics.power_exponent import best_exponent
+
+        two_sided = self.method == "yeo_johnson"
+        ends = yield from values.extent()
+        if ends[0] is not None and ends[0] < ends[1]:
+            low, high = (math.copysign(math.log1p(abs(x)), x) if two_sided else math.log(x) for x in ends)
+            if high - low > max(1e-13 * max(-low, high), 1e-290):  # more than the logarithm's own rounding
+                u = self._logarithm(values.column.finite)
+                return (yield from best_exponent(values.frame.train, u, low, high, two_sided))
+        warn(f"column {values.name!r} has no spread to fit an exponent to, so it gets the exponent 1")
+        return 1.0
+
+    def _count_outside(self, rows: Rows, column: Column) -> Fit[int]:
+        if self.method not in _OUTSIDE or column.absent:
+            return 0
+        x = column.number
+        outside = {"log1p": x <= -1, "sqrt": x < 0, "inverse": x.equals(0)}.get(self.method, x <= 0)
+        (found,) = yield from aggregate(rows, count_where(outside))
+        return found if is_known(found) else 0
+
+    def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
+        found = yield from gather_by(learned["columns"], lambda name: self._count_outside(frame.rows, frame[name]))
+        for name, outside in found.items():
+            if outside:
+                values = f"{outside:,} value{'s' * (outside > 1)} {_OUTSIDE[self.method]}"
+                warn(f"column {name!r} has {values}, which {self.method} makes missing")
+        return learned
+
+    def _logarithm(self, x: Expr) -> Expr:
+        if self.method == "box_cox":
+            return sql("values/power.log", x)
+        x = Shared(x)
+        size = Shared(sql("values/power.log1p", Shared(sql("common.magnitude", x), "magnitude")), "log")
+        return when(x < 0, -size, size)
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        if self.method in _UNDONE_BY:
+            return [column.becomes(sql(f"values/power.{self.method}", column.number), DOUBLE)]
+        if learned["exponent"] == 1:
+            return [column.becomes(self._shifted(column.number, -1.0), DOUBLE)]
+        u = Shared(self._logarithm(column.number), "log")
+        return [column.becomes(self._bent("expm1", u, learned["exponent"]), DOUBLE)]
+
+    def _shifted(self, x: Expr, by: float) -> Expr:
+        """With the exponent 1, Yeo-Johnson changes nothing and Box-Cox only shifts its domain."""
+        return when(x > min(0.0, -by), x + by) if self.method == "box_cox" else x
+
+    def _bent(self, function: str, x: Expr, exponent: float) -> Expr:
+        """function(rate * x) / rate, whose limit at the rate 0 is x. Below 0, Yeo-Johnson's rate is exponent - 2."""
+        above, below = (rate or 1e-30 for rate in (exponent, exponent - 2))
+        rate = above if self.method == "box_cox" else Shared(when(x < 0, below, above), "rate")
+        return sql(f"values/power.{function}", Shared(x * rate, "stretched")) / rate
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        def restore(column: Column, source: str, frame: Frame) -> Column:
+            return column.becomes(self._restored(Shared(column.number), learned["columns"][source]), DOUBLE)
+
+        return value_reversals(learned, before, after, restore)
+
+    def _restored(self, x: Expr, learned: Any) -> Expr:
+        if self.method in _UNDONE_BY:
+            return sql(f"values/power.{_UNDONE_BY[self.method]}", x)
+        if learned["exponent"] == 1:
+            return self._shifted(x, 1.0)
+        u = Shared(self._bent("log1p", x, learned["exponent"]), "log")
+        if self.method == "box_cox":
+            return sql("values/power.exp", u)
+        size = Shared(sql("values/power.expm1", Shared(sql("common.magnitude", u), "magnitude")), "size")
+        return when(u < 0, -size, size)

@@ -1,0 +1,6 @@
+- {threshold: 1}
+- {method: iqr, action: clip, threshold: 0.1, suffix: clipped}
+- {method: mad, action: missing, threshold: 0.7, by: grade, columns: [amount, tiny, price]}
+- {steps: [split, {outliers: {method: quantile, action: drop, columns: [height, empty]}}]}
+- {method: mahalanobis, threshold: 0.3}
+- {method: mahalanobis, action: clip, threshold: 0.3, by: y, columns: [amount, height]}

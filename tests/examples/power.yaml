@@ -1,0 +1,7 @@
+- {}
+- {method: box_cox, columns: [amount, price, constant], suffix: bent}
+- steps:
+    - power: {method: log, columns: amount}
+    - power: {method: log1p, columns: [price, empty]}
+    - power: {method: sqrt, columns: height}
+    - power: {method: inverse, columns: constant}
