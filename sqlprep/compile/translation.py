@@ -25,6 +25,8 @@ def generate(tree: exp.Expr, dialect: Dialect) -> str:
         ):
             name.set("quoted", True)
             name.set("this", column_spelling(name.name, dialect))
+    if dialect.sqlglot == "bigquery":
+        _order_nulls_by_hand(tree)
     if dialect.rounds_quotients:
         for division in list(tree.find_all(exp.Div)):
             division.set("this", exp.cast(division.this, "DOUBLE", copy=False))
@@ -38,6 +40,19 @@ def generate(tree: exp.Expr, dialect: Dialect) -> str:
         )
     except UnsupportedError as error:
         raise Error(f"{dialect.name} cannot do this: {error}") from None
+
+
+def _order_nulls_by_hand(tree: exp.Expr) -> None:
+    """BigQuery takes no NULLS LAST in an aggregate's window."""
+    for window in list(tree.find_all(exp.Window)):
+        if window.args.get("spec") and (order := window.args.get("order")):
+            keys = []
+            for key in order.expressions:
+                first, descending = bool(key.args.get("nulls_first")), bool(key.args.get("desc"))
+                if first == descending:
+                    keys.append(exp.Ordered(this=key.this.is_(exp.null()), desc=first, nulls_first=not first))
+                keys.append(exp.Ordered(this=key.this, desc=descending, nulls_first=not descending))
+            order.set("expressions", keys)
 
 
 def _decimal_for(of: exp.DataType, dialect: Dialect) -> str | None:

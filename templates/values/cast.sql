@@ -10,3 +10,72 @@ END
 {% macro number_as_boolean(x) %} {{ x }} <> 0 {% endmacro %}
 {% macro trimmed(x) %} TRIM({{ x }}) {% endmacro %}
 {% macro has_fraction(x) %} {{ x }} <> FLOOR({{ x }}) {% endmacro %}
+
+{# Engines differ in the texts that they accept, so each is checked against one pattern first. #}
+{% set whole = "'^[+-]?[0-9]+$'" %}
+{% set number = "'^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$'" %}
+{% set day = '[0-9]{4}-[0-9]{2}-[0-9]{2}' %}
+{% set clock = '[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?' %}
+{% set zone = '(Z|[+-][0-9]{2}(:[0-5][0-9])?)' %}
+
+{% macro misfit(x, type) %}{{ dialect.casts.fails("'cannot cast this value to " ~ type ~ "'", x) }}{% endmacro %}
+
+{% macro number_text(x, type) %}
+CASE WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN {{ x }} WHEN {{ misfit(x, type) }} THEN NULL END
+{% endmacro %}
+
+{% macro is_whole_text(x) %} REGEXP_MATCHES({{ x }}, {{ whole }}) {% endmacro %}
+
+{% macro text_as_double(x, infinity, minus_infinity, type) %}
+CASE
+  WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN CAST({{ x }} AS DOUBLE)
+  WHEN LOWER({{ x }}) IN ('inf', '+inf', 'infinity', '+infinity') THEN {{ infinity }}
+  WHEN LOWER({{ x }}) IN ('-inf', '-infinity') THEN {{ minus_infinity }}
+  WHEN LOWER({{ x }}) = 'nan' THEN NULL
+  WHEN {{ misfit(x, type) }} THEN NULL
+END
+{% endmacro %}
+
+{% macro text_as_boolean(x, type) %}
+CASE
+  WHEN LOWER({{ x }}) IN ('true', 't', 'yes', 'y', '1') THEN TRUE
+  WHEN LOWER({{ x }}) IN ('false', 'f', 'no', 'n', '0') THEN FALSE
+  WHEN {{ misfit(x, type) }} THEN NULL
+END
+{% endmacro %}
+
+{# As 2024-03-05 01:30:00, with any fraction. The zone is left out. #}
+{% macro clock_text(x, type, zoned) %}
+{% set bare %}{{ dialect.casts.without_suffix('SUBSTRING(' ~ x ~ ', 12)', "'" ~ zone ~ "$'") if zoned else 'SUBSTRING(' ~ x ~ ', 12)' }}{% endset %}
+CASE
+  WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}$') THEN {{ x }} || ' 00:00:00'
+  WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}{{ clock }}{{ zone ~ '?' if zoned else '' }}$')
+    THEN SUBSTRING({{ x }}, 1, 10) || ' ' || {{ bare }} || CASE WHEN SUBSTRING({{ x }}, 17, 1) = ':' THEN '' ELSE ':00' END
+  WHEN {{ misfit(x, type) }} THEN NULL
+END
+{% endmacro %}
+
+{% macro day_text(x, type) %}
+CASE
+  WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}({{ clock }})?$') THEN SUBSTRING({{ x }}, 1, 10)
+  WHEN {{ misfit(x, type) }} THEN NULL
+END
+{% endmacro %}
+
+{# How far the text's zone is behind UTC. #}
+{% macro minutes_behind(x) %}
+CASE
+  WHEN REGEXP_MATCHES({{ x }}, ':.*[+-][0-9]{2}$') THEN CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 2) AS INTEGER) * -60
+  WHEN REGEXP_MATCHES({{ x }}, ':.*[+-][0-9]{2}:[0-9]{2}$') THEN
+    CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 5, 3) AS INTEGER) * -60
+    - CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 5, 1) || SUBSTRING({{ x }}, LENGTH({{ x }}) - 1) AS INTEGER)
+  ELSE 0
+END
+{% endmacro %}
+
+{# Some engines wrap around, and some have only wider types. #}
+{% macro within(x, low, high, type) %}
+CASE WHEN {{ x }} BETWEEN {{ low }} AND {{ high }} THEN {{ x }} WHEN {{ misfit('CAST(' ~ x ~ ' AS TEXT)', type) }} THEN NULL END
+{% endmacro %}
+
+{% macro with_utc_mark(text) %} {{ text }} || '+00' {% endmacro %}

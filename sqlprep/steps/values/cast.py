@@ -1,18 +1,22 @@
 from typing import Any
 
+from sqlprep.core.conversions import can_convert, convert
 from sqlprep.core.errors import Error, at
-from sqlprep.core.expr import Expr, sql
+from sqlprep.core.expr import Expr
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import cast
 from sqlprep.core.options import REQUIRED, option
-from sqlprep.core.types import DOUBLE, Type, parse_type
+from sqlprep.core.types import Type, parse_type
 from sqlprep.steps.base import MappingStep
 
 
 class Cast(MappingStep):
     """Change columns' types. A value that does not fit is an error.
 
-    A number cast to an integer is rounded, with halves away from zero. NaN becomes missing.
+    A number cast to an integer or a decimal is rounded, with halves away from zero. NaN becomes missing.
+
+    Text may have spaces around it. It must be a plain number such as `-1.5e3`; true, t, yes, y, 1 or their opposites;
+    or an ISO date or time (`parse_date` reads other formats). Times with a zone are taken in UTC. Outside DuckDB, a
+    double becomes text only from 0.0001 up to 1e15 in size, or if it is 0; cast others to a decimal first.
     """
 
     types: dict[str, str] = option(
@@ -35,16 +39,6 @@ class Cast(MappingStep):
 
 def converted(column: Column, to: Type) -> Expr:
     """The column in another type, by the same rules on every engine."""
-    source, x = column.type, column.value
-    if {source.family, to.family} == {"numeric", "temporal"} or {source.kind, to.family} == {"boolean", "temporal"}:
-        raise Error(f"column {column.name!r} is {source}, which cannot become {to}; use derive with a formula")
-    if source.kind == "boolean" and to.kind != "boolean":
-        return cast(sql("values/cast.boolean_as_text" if to.kind == "text" else "common.zero_or_one", x), to)
-    if source.family == "numeric" and to.kind == "boolean":
-        return sql("values/cast.number_as_boolean", x)
-    if source.family == "numeric" and to.kind == "integer" and not source.whole_range:
-        return cast(sql("values/cast.nearest_whole", x), to)
-    if source.kind in ("text", "enum") and to.kind != "text":
-        x = cast(sql("values/cast.trimmed", x), to)
-        return sql("dialect/numbers.without_nan", x) if to == DOUBLE else x
-    return cast(x, to)
+    if not can_convert(column.type, to):
+        raise Error(f"column {column.name!r} is {column.type}, which cannot become {to}; use derive with a formula")
+    return convert(column.value, column.type, to)

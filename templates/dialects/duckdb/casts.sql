@@ -1,0 +1,9 @@
+{% macro fails(message, text) %} ERROR({{ message }} || ': ' || {{ text }}) {% endmacro %}
+
+{% macro nearest_whole(x) %} ROUND({{ x }}) {% endmacro %}
+{% macro double_as_text(x) %} CAST({{ x }} AS VARCHAR) {% endmacro %}
+
+{# Between an instant and what clocks show in UTC, whatever the session's time zone. #}
+{% macro utc_clock(x) %} MAKE_TIMESTAMP(EPOCH_US({{ x }})) {% endmacro %}
+{% macro utc_instant(x) %} TIMEZONE('UTC', CAST({{ x }} AS TIMESTAMP)) {% endmacro %}
+{% macro add_minutes(x, minutes) %} {{ x }} + TO_MINUTES({{ minutes }}) {% endmacro %}
