@@ -5,20 +5,25 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sqlprep.cli.in_place import check_in_place, replace_file
+from sqlprep.cli.read_options import add_read_options, read_options
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
 from sqlprep.engines.connecting import connect
 from sqlprep.engines.table import Table
 from sqlprep.report.progress import progress, say
-from sqlprep.sources.reading import read
+from sqlprep.sources.reading import unread
 from sqlprep.sources.writing import write_to_stream, writer_for
 
 
 def add_source(parser: ArgumentParser, optional: bool = False) -> None:
     parser.add_argument(
-        "source", metavar="SOURCE", nargs="?" if optional else None, help="a file, glob or folder; with --db, a table"
+        "source",
+        metavar="SOURCE",
+        nargs="?" if optional else None,
+        help="a file, glob, folder or - for stdin; with --db, a table",
     )
     parser.add_argument("--db", metavar="URL", help="a database's URL, or a DuckDB file")
+    add_read_options(parser)
 
 
 def add_output(parser: ArgumentParser) -> None:
@@ -31,8 +36,11 @@ def add_output(parser: ArgumentParser) -> None:
 
 
 def open_source(arguments: Namespace) -> Table:
+    options = read_options(arguments)
     if not arguments.db:
-        return read(arguments.source)
+        return unread(arguments.source, options)
+    if options:
+        raise Error(f"the option {next(iter(options))} is for files, and with --db the source is a table")
     is_file = "://" not in arguments.db
     if is_file and not Path(arguments.db).expanduser().is_file():
         raise Error("--db is neither a URL such as postgresql://host/name nor an existing DuckDB file")

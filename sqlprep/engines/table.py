@@ -1,9 +1,9 @@
 """A lazy table: nothing runs until its rows are asked for."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sqlprep.compile.compiler import relations_under
 from sqlprep.core.errors import Error
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 PREVIEW_ROWS = 10
 
 
+class Reread(Protocol):
+    def __call__(self, schema: Schema, reading: Mapping[str, Any] | None = None) -> "Table":
+        """The same files, read with the types and the `reading` of the table that a recipe was fitted on."""
+
+    def gave(self, relation: Relation) -> bool: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     database: "Database"
@@ -27,8 +34,13 @@ class Table:
     schema: Schema
     files: tuple[Path, ...] = ()  # that its rows come from, which no output may replace
     costly: bool = False  # worth staging before several scans
-    reread: Callable[[Schema], "Table"] | None = None  # for text files: the same file, read with the fitted types
+    reread: Reread | None = None  # only while the rows are those of its files
     row_steps: tuple[tuple[str, Relation, Relation], ...] = field(default=())  # steps that changed the rows
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the read options, and what the file was found to use
+
+    def __post_init__(self) -> None:
+        if self.reread and not self.reread.gave(self.relation):
+            vars(self)["reread"] = None
 
     @property
     def columns(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A fitted recipe: the steps with what they learned."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -33,6 +33,7 @@ class Fitted:
     recipe: Recipe
     schema: Schema  # of the input
     learned: tuple[Any, ...]  # by each step
+    reading: Mapping[str, Any] = field(default_factory=dict)  # how the input's file was read
 
     @property
     def model(self) -> Any:
@@ -42,10 +43,15 @@ class Fitted:
                 return model(learned)
         raise Error("the recipe has no model; add a step such as tree")
 
+    def table_of(self, data: Any) -> Table:
+        """The data before any step. A file is read the way the fitted one was, with the fitted types."""
+        table = as_table(data)
+        reading = {"options": self.recipe.read, **self.reading}
+        return table.reread(self.schema, reading) if table.reread else table
+
     def transform(self, data: Any, training: bool = False) -> Table:
         """The prepared rows. With `training`, the training-only steps run too."""
-        table = as_table(data)
-        table = table.reread(self.schema) if table.reread else table
+        table = self.table_of(data)
         extras = {name: of for name, of in table.schema.items() if name not in self.schema}
 
         def plan() -> Fit[Outcome]:

@@ -11,6 +11,7 @@ from sqlprep.core.storage import decode, encode
 from sqlprep.core.types import Type
 from sqlprep.recipe.fitted import Fitted
 from sqlprep.recipe.recipe import Recipe
+from sqlprep.sources.options import ReadOptions
 
 FORMAT = 1
 LARGEST_FILE = 512 << 20
@@ -27,6 +28,7 @@ def save(fitted: Fitted, path: PathLike) -> None:
         "sqlprep_format": FORMAT,
         "recipe": fitted.recipe.to_dict(),
         "input": columns,
+        **({"read": fitted.reading} if fitted.reading else {}),
         "learned": [{"step": step.kind(), "values": learned} for step, learned in steps],
     }
     write_text(path, _formatted(encode(content), "") + "\n")
@@ -55,7 +57,9 @@ def _fitted(content: dict[str, Any]) -> Fitted:
     schema = {column["name"]: Type(column["type"], tuple(column.get("values", ()))) for column in content["input"]}
     if [entry["step"] for entry in content["learned"]] != [step.kind() for step in recipe.steps]:
         raise ValueError("the learned values do not match the steps")
-    fitted = Fitted(recipe, schema, tuple(entry["values"] for entry in content["learned"]))
+    reading = dict(content.get("read", {}))
+    ReadOptions(**reading.get("options", {}))
+    fitted = Fitted(recipe, schema, tuple(entry["values"] for entry in content["learned"]), reading)
     fitted.frames(Name("data"), DUCKDB, training=True)  # finds damage now, and not in the middle of a job
     return fitted
 

@@ -1,7 +1,7 @@
 """A recipe: steps and roles, before anything is learned."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from sqlprep.core.errors import Error, at, listing, unknown
@@ -13,6 +13,7 @@ from sqlprep.plan.ends import first_frame, input_columns
 from sqlprep.plan.pipeline import fit_all
 from sqlprep.plan.runner import Trace, run
 from sqlprep.sources.opening import as_table
+from sqlprep.sources.options import ReadOptions
 from sqlprep.steps.base import Step
 from sqlprep.steps.registry import step_from_data, step_to_data
 
@@ -30,6 +31,7 @@ class Recipe:
     id: tuple[str, ...]
     weight: str | None
     ignore: tuple[str, ...]
+    read: Mapping[str, Any] = field(hash=False)  # the options for data that comes from files
 
     def __init__(
         self,
@@ -38,6 +40,7 @@ class Recipe:
         id: Names | None = None,
         weight: str | None = None,
         ignore: Names | None = None,
+        read: Mapping[str, Any] | None = None,
     ) -> None:
         for step in steps:
             if not isinstance(step, Step):
@@ -54,6 +57,9 @@ class Recipe:
         vars(self).update(
             steps=steps, target=target, id=tuple(as_list(id)), weight=weight, ignore=tuple(as_list(ignore))
         )
+        if not isinstance(read, Mapping | None) or not all(isinstance(name, str) for name in read or ()):
+            raise Error(f"read must hold options by name, such as {{delimiter: ';'}}, not {read!r:.80}")
+        vars(self)["read"] = ReadOptions(**read or {}).changed()
         named = [name for names in self.roles.values() for name in names]
         if twice := {name for name in named if named.count(name) > 1}:
             raise Error(f"a column can have one role only, but {listing(sorted(twice))} has more")
@@ -80,20 +86,26 @@ class Recipe:
         if isinstance(data, Mapping) and "sqlprep_format" in data:
             raise Error("this is a fitted recipe; use it with apply or sp.load")
         for key in data if isinstance(data, Mapping) else ():
-            if key not in (*ROLES, "steps"):
-                raise unknown("key", key, (*ROLES, "steps"))
+            if key not in (*ROLES, "read", "steps"):
+                raise unknown("key", key, (*ROLES, "read", "steps"))
         if not isinstance(data, Mapping) or not isinstance(data.get("steps"), list | tuple):
             raise Error("a recipe needs `steps:` and under it a list, such as `- impute`")
         steps = []
         for index, item in enumerate(data["steps"]):
             with at(f"line {lines[index]}" if index in lines else f"step {index + 1}"):
                 steps.append(step_from_data(item))
-        return cls(*steps, **{role: data[role] for role in ROLES if role in data})
+        return cls(*steps, **{key: data[key] for key in (*ROLES, "read") if key in data})
 
     def to_dict(self) -> dict[str, Any]:
         """What `from_dict` takes."""
         roles = {role: names[0] if len(names) == 1 else names for role, names in self.roles.items()}
-        return decode(encode({**roles, "steps": [step_to_data(step) for step in self.steps]}))
+        read = {"read": self.read} if self.read else {}
+        return decode(encode({**roles, **read, "steps": [step_to_data(step) for step in self.steps]}))
+
+    def table_of(self, data: Any) -> Table:
+        """The data before any step. A file is read with the recipe's options."""
+        table = as_table(data)
+        return table.reread({}, {"options": self.read}) if table.reread and self.read else table
 
     def fit(self, data: Any) -> "Fitted":
         return self.fit_with_result(data)[0]
@@ -106,12 +118,13 @@ class Recipe:
         """Both of the above, for the work of one."""
         from sqlprep.recipe.fitted import Fitted, result_table
 
-        table = as_table(data)
+        table = self.table_of(data)
         if table.costly:
             table = replace(table, relation=table.database.stage(table.relation), costly=False)
         frame = first_frame(table.relation, input_columns(table.schema), self.roles, table.database.dialect)
         outcome = run(fit_all(frame, self.steps), table.database, trace)
-        return Fitted(self, dict(table.schema), tuple(outcome.learned)), result_table(table, self.steps, outcome.frames)
+        fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading)
+        return fitted, result_table(table, self.steps, outcome.frames)
 
     def __repr__(self) -> str:
         roles = [f"{role}={value!r}" for role, value in self.to_dict().items() if role != "steps"]

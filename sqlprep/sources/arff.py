@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlprep.core.errors import Error, listing
+from sqlprep.core.errors import Error, at, listing
 from sqlprep.core.expr import Expr, Ref, sql
 from sqlprep.core.functions import cast
 from sqlprep.core.names import Namer
@@ -15,8 +15,10 @@ from sqlprep.core.types import DATE, DOUBLE, EXACT_IN_DOUBLE, TEXT, TIMESTAMP, T
 from sqlprep.engines.duckdb import embedded
 from sqlprep.engines.table import Table
 from sqlprep.sources.headers import column_names
+from sqlprep.sources.options import Request
 from sqlprep.sources.paths import literal_pattern
-from sqlprep.sources.text import encoding_of, open_lines, spool
+from sqlprep.sources.stacking import stacked
+from sqlprep.sources.text import csv_line, encoding_of, open_lines, spool
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},'"]|[^\x00-\x20,{}%'"][^\x00-\x20,{}%]*""", re.S)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)", re.S)
@@ -57,31 +59,42 @@ class _Number:
     @property
     def type(self) -> Type:
         if self.whole and (self.declared_whole or self.largest > EXACT_IN_DOUBLE):
-            return Type("BIGINT" if self.largest < 2**63 else "HUGEINT")
+            return Type("BIGINT" if self.largest < 2**63 else "DECIMAL(38,0)")
         return DOUBLE
 
 
-def read_arff(path: Path, encoding: str | None) -> Table:
+def read_arff(paths: list[Path], request: Request) -> Table:
+    if len(paths) == 1:
+        return _read(paths[0], request.options.encoding)
+    tables = []
+    for path in paths:
+        with at(path.name):
+            tables.append(_read(path, request.options.encoding))
+    rows = embedded().stage(stacked([table.relation for table in tables]))
+    return Table(embedded(), rows, embedded().describe(rows))
+
+
+def _read(path: Path, encoding: str | None) -> Table:
     weights: set[bool] = set()
     with open_lines(path, encoding_of(path, encoding)) as text:
         lines = _tokenized(text)
         attributes = _header(lines)
 
-        def rows() -> Iterator[list[str | None]]:
+        def rows() -> Iterator[str]:
             for number, tokens in lines:
                 try:
                     values, weight = _row(tokens, attributes)
                 except Error as error:
                     raise Error(f"line {number}: {error}") from None
                 weights.add(weight is not None)
-                yield [*values, weight or "1"]
+                yield csv_line([*values, weight or "1"])
 
         scratch = spool(rows())
     schema = {a.name: a.checked.type if isinstance(a.checked, _Number) else a.type for a in attributes}
     names = [*schema, Namer(schema).unique("weight")]
     if True in weights:
         schema[names[-1]] = DOUBLE
-    source = Source(sql("dialect/reading.spooled", literal_pattern(scratch.path), names), names)
+    source = Source(sql("dialect/reading.csv", [literal_pattern(scratch.path)], names), names)
     typed = select(source, {name: _typed(name, of) for name, of in schema.items()})
     return Table(embedded(), embedded().stage(typed), schema)
 

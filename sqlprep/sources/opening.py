@@ -10,11 +10,11 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike) or (
-        isinstance(data, list) and data and isinstance(data[0], str | os.PathLike)
+        isinstance(data, list | tuple) and data and isinstance(data[0], str | os.PathLike)
     ):
-        from sqlprep.sources.reading import read
+        from sqlprep.sources.reading import unread
 
-        return read(data)
+        return unread(data)
     from sqlprep.sources.frames import table_of_frame
 
     return table_of_frame(data)

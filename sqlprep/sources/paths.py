@@ -3,10 +3,13 @@
 import glob
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike
+
+_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 
 def find_files(source: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -26,6 +29,18 @@ def find_files(source: PathLike | Sequence[PathLike]) -> list[Path]:
     if not found:
         raise _not_found(str(source), path)
     return sorted(file.absolute() for file in found)
+
+
+def partitions(files: list[Path]) -> list[dict[str, str | None]]:
+    """The values that each file's Hive folders, such as `year=2024`, stand for."""
+    from urllib.parse import unquote
+
+    found = []
+    for file in files:
+        folders = reversed(list(takewhile(lambda name: "=" in name[1:], reversed(file.parent.parts))))
+        pairs = (folder.split("=", 1) for folder in folders)
+        found.append({unquote(key): None if value in _NO_VALUE else unquote(value) for key, value in pairs})
+    return found if all(keys.keys() == found[0].keys() for keys in found) else [{} for _ in files]
 
 
 def literal_pattern(path: Path) -> str:

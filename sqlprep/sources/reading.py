@@ -1,51 +1,157 @@
 """Reads files in the embedded DuckDB."""
 
-from collections.abc import Sequence
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from sqlprep.core.errors import Error, at
-from sqlprep.core.expr import Ref, sql
+from sqlprep.core.errors import Error, at, listing
 from sqlprep.core.files import PathLike
-from sqlprep.core.relation import Source
+from sqlprep.core.relation import Relation
+from sqlprep.core.types import Schema
 from sqlprep.engines.duckdb import embedded
 from sqlprep.engines.table import Table
-from sqlprep.sources.paths import find_files, literal_pattern
+from sqlprep.sources.options import ReadOptions, Request, options_of_format
+from sqlprep.sources.paths import find_files
+from sqlprep.sources.text import Scratch, open_bytes
+
+Paths = PathLike | Sequence[PathLike]
+_ENDINGS = {".parquet": "parquet", ".pq": "parquet", ".arff": "arff", ".csv": "csv", ".tsv": "csv"} | {
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".ods"], "excel"),
+}
+_READERS = {
+    "csv": ("delimited", "read_delimited"),
+    "fixed": ("fixed_width", "read_fixed_width"),
+    "parquet": ("parquet", "read_parquet"),
+    "arff": ("arff", "read_arff"),
+    "json": ("json_files", "read_json"),
+    "excel": ("workbooks", "read_workbooks"),
+}
 
 
-def read(source: PathLike | Sequence[PathLike]) -> Table:
-    """A file, a glob, a folder or a list of those."""
-    files = find_files(source)
-    for file in files:
-        if not file.stat().st_size:
-            raise Error(f"{file} is empty")
-    with at(str(source)):
-        if ".arff" in map(str.lower, files[0].suffixes):
-            from sqlprep.sources.arff import read_arff
+def read(source: Paths, **options: Any) -> Table:
+    """A file, a glob, a folder or a list of those; `-` is standard input.
 
-            table = read_arff(files[0], None)
-        else:
-            table = _parquet(files) if _is_parquet(files[0]) else _delimited(files)
-    return replace(table, files=tuple(files))
+    The options are format, encoding, delimiter, quote, escape, decimal, thousands, header, names, skip, missing,
+    date_format, types, sheet, widths and positions. What they leave open is found from the file.
+    """
+    return unread(source, options).loaded()
 
 
-def _is_parquet(file: Path) -> bool:
-    try:
-        with file.open("rb") as opened:
-            return file.suffix.lower() in (".parquet", ".pq") or opened.read(4) == b"PAR1"
-    except OSError as error:
-        raise Error(str(error.strerror)) from None
+def unread(source: Paths, options: Mapping[str, Any] | None = None) -> "Unread":
+    """The same table, but parsed only once its columns are asked for, so that a recipe can say how."""
+    files = _Files(source, ReadOptions(**options or {}).changed())
+    table = object.__new__(Unread)
+    vars(table).update(database=embedded(), files=files.origins, reread=files)
+    return table
 
 
-def _parquet(files: list[Path]) -> Table:
-    """Queried in place."""
-    hive = all("=" in file.parent.name for file in files)
-    reader = sql("dialect/reading.parquet", [literal_pattern(file) for file in files], hive)
-    table = embedded().table_over(reader)
-    if len(files) > 1 or "file_row_number" in map(str.lower, table.schema):
-        return table
-    return replace(table, relation=Source(reader, table.schema, position=Ref("file_row_number")))
+class _Files:
+    """The files of one source. It reads them on request, and keeps the last result."""
+
+    def __init__(self, source: Paths, given: dict[str, Any]) -> None:
+        self._piped = _standard_input() if source == "-" else None
+        self._paths = [self._piped.path] if self._piped else find_files(source)
+        self.origins = () if self._piped else tuple(self._paths)
+        named = str(source) if isinstance(source, str | os.PathLike) else listing(map(str, source), 2)
+        self._place = "standard input" if self._piped else named
+        self._given = given
+        self._last: tuple[Request, Table] | None = None
+        self._relations: set[Relation] = set()
+        with at(self._place):
+            self._kind = given.get("format") or _format(self._paths)
+            if useless := given.keys() - options_of_format(self._kind):
+                raise Error(f"{listing(sorted(useless))} cannot be given for the format {self._kind}")
+
+    def __call__(self, schema: Schema, reading: Mapping[str, Any] | None = None) -> Table:
+        found = dict(reading or {})
+        saved = {
+            name: value for name, value in found.pop("options", {}).items() if name in options_of_format(self._kind)
+        }
+        request = Request(ReadOptions(**saved | self._given), schema, found)
+        if not (self._last and _serves(*self._last, request)):
+            with at(self._place):
+                self._last = request, _reader(self._kind, request)(self._paths, request)
+        table, used = self._last[1], request.options.changed()
+        self._relations.add(table.relation)
+        return replace(
+            table,
+            files=self.origins,
+            reread=self,
+            reading={"options": used, **table.reading} if used else table.reading,
+        )
+
+    def gave(self, relation: Relation) -> bool:
+        return relation in self._relations
 
 
-def _delimited(files: list[Path]) -> Table:
-    return embedded().table_over(sql("dialect/reading.csv", [literal_pattern(file) for file in files]), costly=True)
+class Unread(Table):
+    """A Table whose files are read when its relation or schema is first used."""
+
+    def loaded(self) -> Table:
+        assert self.reread
+        return self.reread({})
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("relation", "schema", "reading"):
+            raise AttributeError(name)
+        vars(self).update(vars(self.loaded()))
+        return vars(self)[name]
+
+
+def _serves(earlier: Request, table: Table, request: Request) -> bool:
+    """Whether reading the file again would give the same values."""
+    if earlier == request or earlier.options != request.options or earlier.schema:
+        return earlier == request
+    same_types = all(of == request.schema.get(name, of) for name, of in table.schema.items())
+    return same_types and all(table.reading.get(key) == way for key, way in request.found.items())
+
+
+def _reader(kind: str, request: Request) -> Callable[[list[Path], Request], Table]:
+    """Each format's module loads only when it is needed."""
+    if kind == "csv" and (request.options.widths or request.options.positions):
+        kind = "fixed"
+    module, name = _READERS[kind]
+    return getattr(import_module(f"sqlprep.sources.{module}"), name)
+
+
+def _format(files: list[Path]) -> str:
+    kinds = {_format_of(file): file for file in files}
+    if len(kinds) > 1:
+        raise Error(f"the files have different formats ({listing(file.name for file in kinds.values())}); use a glob")
+    return next(iter(kinds))
+
+
+def _format_of(file: Path) -> str:
+    with open_bytes(file) as opened:
+        start = opened.read(1 << 16)
+    if not start:
+        raise Error(f"{file.name} is empty")
+    if start.startswith(b"PAR1\x15"):
+        return "parquet"
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "excel"
+    if start[8:12] == b"DUCK" or start.startswith(b"SQLite format 3"):
+        raise Error("this is a database; open a DuckDB file with --db or sp.connect, and name a table")
+    if known := _ENDINGS.get(Path(file.name.lower().removesuffix(".gz")).suffix):
+        return known
+    if re.match(rb"(?:\s|%.*+)*+@relation\b", start, re.IGNORECASE):
+        return "arff"
+    return "json" if re.match(rb'\s*+\[?\s*+\{\s*+"', start) else "csv"
+
+
+def _standard_input() -> Scratch:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Error("`-` reads standard input, but nothing is piped in")
+    scratch = Scratch()
+    with scratch.path.open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    if not scratch.path.stat().st_size:
+        raise Error("standard input is empty")
+    return scratch

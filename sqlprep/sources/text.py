@@ -48,8 +48,8 @@ def encoding_of(path: Path, given: str | None) -> str:
     """The name of the Python codec."""
     if given:
         return codecs.lookup(given).name
-    with open_bytes(path) as file:  # plain ASCII says nothing about the encoding, and may go on for a long time
-        sample = next((b for b in iter(lambda: file.read(BLOCK), b"") if not b.isascii() or b"\0" in b), None)
+    # Plain ASCII says nothing about the encoding, and may go on for a long time.
+    sample = next((block for block in blocks(path) if not block.isascii() or b"\0" in block), None)
     if sample is None:
         return "utf-8"
     import chardet
@@ -87,10 +87,18 @@ def open_lines(path: Path, encoding: str) -> Iterator[Iterator[str]]:
         yield lines(io.TextIOWrapper(file, encoding, newline=""))
 
 
-def spool(rows: Iterable[Iterable[str | None]]) -> Scratch:
-    """The rows as plain CSV, in which every cell is quoted unless it is missing."""
+def blocks(path: Path) -> Iterator[bytes]:
+    with open_bytes(path) as file:
+        yield from iter(lambda: file.read(BLOCK), b"")
+
+
+def spool(parts: Iterable[str]) -> Scratch:
     scratch = Scratch()
     with scratch.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        for row in rows:
-            file.write(",".join(["" if cell is None else '"' + cell.replace('"', '""') + '"' for cell in row]) + "\n")
+        file.writelines(parts)
     return scratch
+
+
+def csv_line(cells: Iterable[str | None], delimiter: str = ",") -> str:
+    """Every cell is quoted unless it is missing."""
+    return delimiter.join(["" if cell is None else '"' + cell.replace('"', '""') + '"' for cell in cells]) + "\n"

@@ -1,0 +1,47 @@
+"""JSON: an array of objects, or one object on each line."""
+
+import re
+from pathlib import Path
+
+from sqlprep.core.errors import EngineError, Error
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import check_names
+from sqlprep.core.relation import Source
+from sqlprep.engines.duckdb import embedded
+from sqlprep.engines.table import Table
+from sqlprep.sources.cells import LARGE, Cells, typed
+from sqlprep.sources.options import Request
+from sqlprep.sources.paths import literal_pattern
+from sqlprep.sources.text import encoding_of, is_gzip, open_lines, spool
+
+_STRINGS = ("VARCHAR", "UUID", "TIME")
+
+
+def read_json(paths: list[Path], request: Request) -> Table:
+    """DuckDB finds the fields in the whole file. Those that are not nested get their types as cells of text do."""
+    copies, readable = [], []
+    for path in paths:
+        encoding = encoding_of(path, request.options.encoding)
+        if encoding != "utf-8" or is_gzip(path):
+            with open_lines(path, encoding) as lines:
+                copies.append(spool(lines))
+            path = copies[-1].path
+        readable.append(path)
+    patterns = [literal_pattern(path) for path in readable]
+    try:
+        found = embedded().table_over(sql("dialect/reading.json", patterns)).schema
+        check_names(found)
+        nested = {name: of for name, of in found.items() if of.name.endswith((")", "]"))}
+        columns = [(name, nested[name].name if name in nested else "VARCHAR") for name in found]
+        source = Source(sql("dialect/reading.json", patterns, columns), found, keeps=copies)
+        cells = Cells(
+            source,
+            large=sum(path.stat().st_size for path in readable) > LARGE,
+            text={name for name, of in found.items() if of.name in _STRINGS},
+            finished=nested,
+            keeps_spaces=True,
+        )
+        return typed(cells, request)
+    except EngineError as error:
+        reason = re.sub(r' in file ".*?"', "", str(error).splitlines()[0]).split(" Try ")[0].strip()
+        raise Error(f"{reason.rstrip('.')}; it should be an array of objects, or one object on each line") from None

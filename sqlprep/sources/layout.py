@@ -1,0 +1,213 @@
+"""Finds the table in the first lines of a text: its delimiter, quoting, titles and header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+
+from sqlprep.core.errors import Error
+from sqlprep.sources.options import Request
+from sqlprep.sources.records import NO_DELIMITER, Record, Style, kind_of, records
+
+DELIMITERS = "\t;|,"  # the first wins a tie, because commas also stand in numbers and prose
+HEAD_LINES, HEAD_SIZE, HEAD_ROWS = 2000, 1 << 18, 200
+MOST_TITLES = 60
+
+
+@dataclass(frozen=True)
+class Layout:
+    style: Style
+    titles: list[Record]
+    header: Record | None
+    rows: list[Record]  # the first ones that are not blank
+    first_line: int  # of the data
+
+    @cached_property
+    def width(self) -> int:
+        if self.header:
+            return len(self.header.cells)
+        return max(len(self.rows[0].cells), _usual_width(self.rows))
+
+    @cached_property
+    def spaced(self) -> bool:
+        """Whether a space follows every delimiter."""
+        mark = self.style.delimiter
+        return 2 * sum(row.raw.count(mark + " ") >= self.width - 1 > 0 for row in self.rows) > len(self.rows)
+
+    @cached_property
+    def first_kind(self) -> str:
+        """What the first column holds."""
+        return _column_kind([row for row in self.rows if len(row.filled) > 1] or self.rows, 0)
+
+
+def find_layout(lines: Iterator[str], request: Request) -> Layout:
+    options = request.options
+    skipped = sum(1 for _ in islice(lines, options.skip or 0))
+    head, size = [], 0
+    for line in islice(lines, HEAD_LINES):
+        head.append(line)
+        if (size := size + len(line)) > HEAD_SIZE and len(head) > 20:
+            break
+    whole = next(lines, None) is None
+    delimiter = options.separator
+    if head and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t\r\n]*', head[0])):  # as Excel reads it
+        delimiter, head, skipped = delimiter or declared[1], head[1:], skipped + 1
+
+    def layout(delimiter: str) -> Layout | None:
+        parsed = {
+            style: list(islice(records(head, style, skipped + 1), HEAD_ROWS))
+            for style in _styles(head, delimiter, request)
+        }
+        style, rows = min(parsed.items(), key=lambda item: sum(row.broken for row in item[1]))
+        if not whole and len(rows) > 1 and rows[-1].broken:  # the head ends inside a cell
+            rows.pop()
+        rows = [row for row in rows if row.filled]
+        return _layout(style, rows, request) if rows else None
+
+    tried = [delimiter] if delimiter else [mark for mark in DELIMITERS if any(mark in line for line in head)]
+    found = [each for each in map(layout, tried) if each and (delimiter or _is_table(each))]
+    best = max(found, key=_score) if found else None if delimiter else layout(NO_DELIMITER)
+    if best is None or not any(line.strip(DELIMITERS + " \r\n") for line in head):
+        raise Error(f"it has no rows{f' after line {skipped:,}' if skipped else ''}")
+    return best
+
+
+def _styles(head: list[str], delimiter: str, request: Request) -> list[Style]:
+    """The ways in which the text may be quoted, likeliest first."""
+    quote, escape, mark = request.options.quote, request.options.escape, re.escape(delimiter)
+    if quote is not None or escape is not None:
+        return [Style(delimiter, '"' if quote is None else quote, escape or '"')]
+    text = "".join(head)
+    single = re.compile(rf"(?:^|{mark}) ?'[^']*+'(?:{mark}|\r?$)")
+    if '"' not in text and 2 * sum(bool(single.search(line)) for line in head) >= len(head):
+        return [Style(delimiter, "'"), Style(delimiter)]
+    styles = [Style(delimiter)]
+    if '\\"' in text:
+        styles.append(Style(delimiter, escape="\\"))
+    if delimiter == "\t" and '"' in text and '""' not in text:  # many programs write tabs without any quoting
+        styles.append(Style(delimiter, ""))
+    return styles
+
+
+def _layout(style: Style, rows: list[Record], request: Request) -> Layout:
+    start = 0 if request.options.skip is not None else _start(rows, request)
+    first, below = rows[start], rows[start + 1 :]
+    header = request.options.header
+    if not (_is_header(first, below, request) if header is None else header):
+        return Layout(style, rows[:start], None, rows[start:], first.line)
+    return Layout(style, rows[:start], first, below, first.line + len(re.split("\r\n|\r|\n", first.raw)))
+
+
+def _usual_width(rows: list[Record]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _is_table(layout: Layout) -> bool:
+    """Whether the delimiter really divides columns, and does not just occur in the values of one."""
+    rows = [*filter(None, [layout.header]), *layout.rows]
+    if layout.width == 1:
+        return False
+    if not layout.titles:
+        return True
+    if not layout.header and all(kind_of(row.raw) != "word" for row in rows):  # decimal commas
+        return False
+    several = sum(len(row.cells) > 1 for row in rows)
+    return several > 1 and (2 * several > len(rows) + len(layout.titles) or _heads_values(rows[0], rows[1:]))
+
+
+def _score(layout: Layout) -> float:
+    """The right delimiter gives rows of one width, whose cells hold no other delimiter."""
+    rows = [*filter(None, [layout.header]), *layout.rows]
+    even = [row for row in rows if len(row.cells) == layout.width]
+    others = re.compile(f"[{DELIMITERS.replace(layout.style.delimiter, '')}]")
+    cells = [(cell, row.raw) for row in even[:20] for cell in row.cells[:50]]
+    clean = sum(not others.search(cell) or kind_of(cell) == "number" or f'"{cell}"' in raw for cell, raw in cells)
+    short = sum(1 < len(row.cells) < layout.width for row in rows)
+    share = (len(even) + short / 2) / (len(rows) + len(layout.titles))
+    return share * (0.5 + clean / max(len(cells), 1)) * (0.5 if layout.titles and not layout.header else 1)
+
+
+def _start(rows: list[Record], request: Request) -> int:
+    """The index of the table's first row. Rows are titles only if they are plainly unlike the table."""
+    width = _usual_width(rows)
+    if width == 1 or (not rows[0].raw.startswith("#") and len(rows[0].filled) >= width):
+        return 0
+    for index, row in enumerate(rows[:MOST_TITLES]):
+        if _has_known_names(row, request):
+            return index
+        above, below = rows[:index], rows[index + 1 :]
+        if not above or row.cells[0].startswith("# ") or len(row.filled) < 2 or 2 * len(row.filled) <= width:
+            continue
+        heads_values = _heads_values(row, below)
+        all_words = "number" not in map(kind_of, row.cells) or _is_series(row)
+        if all(_is_title(title, row, width, heads_values, all_words) for title in above):
+            return index
+    return 0
+
+
+def _is_title(title: Record, first: Record, width: int, heads_values: bool, all_words: bool) -> bool:
+    filled = len(title.filled)
+    if title.raw.startswith("#") and (heads_values or len(title.cells) != width):
+        return True
+    if heads_values:
+        return filled < len(first.filled) or len(title.cells) < width
+    if len(title.cells) == 1 or (all_words and filled == 1 and bool(title.cells[0].strip()) and width > 2):
+        return kind_of(title.cells[0]) == "word"
+    return all_words and 2 * len(title.cells) <= width
+
+
+def _column_kind(rows: list[Record], place: int) -> str:
+    kinds = Counter(kind_of(row.cells[place]) for row in rows[:30] if place < len(row.cells))
+    del kinds["blank"]
+    return max(kinds, key=kinds.__getitem__, default="blank")
+
+
+def _pairs(row: Record, below: list[Record]) -> list[tuple[str, str]]:
+    """For each column of numbers or dates: what the row holds there, and what the column does."""
+    full = [each for each in below[:60] if len(each.filled) > 1] or below
+    pairs = ((kind_of(cell), _column_kind(full, place)) for place, cell in enumerate(row.cells[:300]))
+    return [(own, column) for own, column in pairs if column in ("number", "date") and own != "blank"]
+
+
+def _heads_values(row: Record, below: list[Record]) -> bool:
+    """Whether it is a row of names above numbers or dates."""
+    pairs = _pairs(row, below)
+    return bool(pairs) and (all(own != column for own, column in pairs) or _is_series(row))
+
+
+def _is_series(row: Record) -> bool:
+    """Names such as 2019, 2020, 2021, or the 0, 1, 2 that pandas writes."""
+    cells = [cell for cell in row.filled if kind_of(cell) != "word"]
+    if not cells or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
+        return False
+    numbers = list(map(int, cells))
+    if all(1800 <= number <= 2200 for number in numbers):
+        steps = {later > earlier for earlier, later in pairwise(numbers) if later != earlier}
+        return len(steps) == 1 and len(set(numbers)) == len(numbers)
+    return len(numbers) > 2 and numbers == list(range(len(numbers)))
+
+
+def _has_known_names(row: Record, request: Request) -> bool:
+    known = {name.lower() for name in request.options.names or request.schema}
+    return 2 * len(known.intersection(map(str.lower, row.filled))) > len(known) > 0
+
+
+def _is_header(row: Record, below: list[Record], request: Request) -> bool:
+    if _has_known_names(row, request):
+        return True
+    if request.found.get("header") is False:
+        return False
+    if pairs := _pairs(row, below):
+        return any(own != column for own, column in pairs) or _is_series(row)
+    if request.options.names:
+        return False
+    if not below:
+        return all(kind_of(cell) in ("word", "blank") for cell in row.cells) or _is_series(row)
+    others = [each.cells for each in below if each.cells != row.cells]
+    recurring = sum(
+        any(cells[place : place + 1] == [cell] for cells in others) for place, cell in enumerate(row.cells) if cell
+    )
+    return 2 * recurring <= len(row.cells) or len(row.cells) == 1  # names do not come again as values

@@ -1,0 +1,126 @@
+"""Which columns of text are numbers, with which decimal mark, and in which type."""
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr, Shared, Word, sql
+from sqlprep.core.types import BIGINT, DOUBLE, Type
+from sqlprep.sources.records import NO_DELIMITER
+from sqlprep.sources.survey import Conversion, Survey, Surveyed, unanimous
+
+LONGEST_WHOLE = Type("DECIMAL(38,0)")  # HUGEINT would become DOUBLE in Parquet
+
+# cells.sql defines the shapes.
+_WHOLE = {"whole", "long", "huge", "gap_groups", "spaced", "code"}
+_EITHER = {"point_three", "comma_three"}
+_WITH_POINT = {"point", "comma_groups_point", "gap_groups_point", "code_point"}
+_WITH_COMMA = {"comma", "point_groups_comma", "gap_groups_comma", "code_comma"}
+_SHOWS = {".": _WITH_POINT | {"comma_groups"}, ",": _WITH_COMMA | {"point_groups"}}  # which mark is decimal
+_FRACTIONS = {
+    ".": _WITH_POINT | {"point_three", "exponent", "infinite"},
+    ",": _WITH_COMMA | {"comma_three", "exponent", "infinite"},
+}
+_PLAIN = {"whole", "long", "huge", "point", "point_three", "exponent", "infinite"}  # DuckDB casts these as they are
+_CODES = {"code", "code_point", "code_comma"}
+NUMBER_SHAPES = _WHOLE.union(*_SHOWS.values(), *_FRACTIONS.values()) - _CODES
+
+
+def as_numbers(columns: list[Surveyed], survey: Survey) -> dict[str, Conversion]:
+    columns = [column for column in columns if _is_numbers(column, survey)]
+    shown = {column.name: marks[0] for column in columns if len(marks := _marks(column)) == 1}
+    conversions, used = {}, {}
+    for column in columns:
+        mark = _decimal_mark(column, shown, survey)
+        if mark is None:
+            continue
+        if conversion := _converted(column, mark, survey):
+            conversions[column.name] = conversion
+            if column.values - _WHOLE:
+                used[column.name] = mark
+    survey.remember("decimal", used)
+    return conversions
+
+
+def _is_numbers(column: Surveyed, survey: Survey) -> bool:
+    shapes, options = column.values, survey.request.options
+    if column.wanted:
+        if column.wanted.family == "numeric" and (wrong := shapes - NUMBER_SHAPES - _CODES):
+            raise survey.misfit(column, column.example(wrong))
+        return column.wanted.family == "numeric"
+    if shapes == {"point_groups"} and survey.found.get("delimiter", ",") == "," and options.decimal_mark != ",":
+        return False  # more likely addresses or versions
+    telling = shapes - {"infinite"} - (set() if options.thousands == " " else {"spaced"})
+    return bool(telling) and shapes <= NUMBER_SHAPES
+
+
+def _marks(column: Surveyed) -> list[str]:
+    return [mark for mark, shapes in _SHOWS.items() if shapes & column.values]
+
+
+def _decimal_mark(column: Surveyed, shown: dict[str, str], survey: Survey) -> str | None:
+    """None if the column has both kinds of number."""
+    marks, given = _marks(column), survey.request.options.decimal_mark
+    if len(marks) == 2:
+        point, comma = (survey.shown(column, column.example(_SHOWS[m])) for m in ".,")
+        problem = f"column {column.name!r} mixes decimal points and commas ({point}, {comma})"
+        if column.wanted:
+            raise Error(f"{problem}; write them one way")
+        survey.notes.append(f"{problem}, so it is text")
+        return None
+    if marks or not column.values & _EITHER:
+        return marks[0] if marks else "."
+    if given:
+        return given
+    delimiter = survey.found.get("delimiter", ",")
+    same_delimiter = survey.request.found.get("delimiter") == delimiter
+    if same_delimiter and (fitted := survey.habit("decimal", column.name, shown)):
+        return fitted
+    if delimiter == ",":
+        return "."
+    if others := unanimous(shown):
+        return others
+    if delimiter != ";" and "comma_three" not in column.values:
+        if delimiter != NO_DELIMITER:
+            example = column.example(_EITHER)
+            survey.notes.append(
+                f"column {column.name!r}: the point in {example!r} is read as decimal; `decimal` settles it"
+            )
+        return "."
+    raise Error(
+        f"column {column.name!r}: the mark in {survey.shown(column, column.example(_EITHER))} may be decimal or "
+        "stand between thousands, and no other value tells; give `decimal` as '.' or ','"
+    )
+
+
+def _converted(column: Surveyed, mark: str, survey: Survey) -> Conversion | None:
+    shapes, wanted = column.values, column.wanted
+    fractions = shapes & _FRACTIONS[mark]
+    plain = mark == "." and shapes <= _PLAIN
+    digits = column.cell if plain else Shared(sql("dialect/cells.digits", column.cell, Word(mark)), "digits")
+    if column.asked and wanted:
+        return _as_asked(column, digits, mark, plain, wanted, survey)
+    if fractions and (long := shapes & {"long", "huge"}):
+        problem = f"column {column.name!r} has fractions, and {column.example(long)} is too long for a DOUBLE"
+        if wanted:
+            raise Error(f"{problem}; give its type in `types`")
+        survey.notes.append(f"{problem}, so it is text; `types` can make it a decimal or a double")
+        return None
+    of = LONGEST_WHOLE if "huge" in shapes else BIGINT
+    if fractions or (wanted and not wanted.whole_range and not shapes & {"long", "huge"}):
+        of = DOUBLE
+    value = Shared(sql("dialect/cells.number", digits, of), "number")
+    fits = _fits(column, value, mark, plain)
+    return Conversion(of, sql("dialect/cells.without_nan", value) if of == DOUBLE else value, fits)
+
+
+def _as_asked(column: Surveyed, digits: Expr, mark: str, plain: bool, wanted: Type, survey: Survey) -> Conversion:
+    value = sql("dialect/cells.exactly", digits, wanted)
+    if (wrong := survey.first_of([survey.unread(column, value)])[0]) is not None:
+        raise survey.misfit(column, wrong)
+    return Conversion(wanted, value, _fits(column, value, mark, plain))
+
+
+def _fits(column: Surveyed, value: Expr, mark: str, plain: bool) -> Expr:
+    """Where the sample shows no mark, any mark is news: it could mean either thing."""
+    shapes = column.values
+    marked = bool(shapes & (_SHOWS[mark] | _EITHER))
+    fractions = marked and bool(shapes & _FRACTIONS[mark])
+    return sql("dialect/cells.is_number", column.cell, value, Word(mark), fractions, plain or not marked)

@@ -1,0 +1,72 @@
+"""Spreadsheet workbooks. A sheet's cells are written out as CSV, in which the table is found like any other."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from sqlprep.core.errors import Error, listing, unknown, warn
+from sqlprep.engines.table import Table
+from sqlprep.sources.delimited import read_delimited
+from sqlprep.sources.options import Request
+from sqlprep.sources.records import kind_of
+from sqlprep.sources.text import csv_line, spool
+
+MOST_CELLS = 100_000_000  # the library holds a sheet in memory
+
+
+def read_workbooks(paths: list[Path], request: Request) -> Table:
+    copies = [spool(_lines(path, request.options.sheet)) for path in paths]
+    as_text = request.options.but(delimiter=",", encoding="utf-8", quote='"', escape='"')
+    return read_delimited([copy.path for copy in copies], replace(request, options=as_text), paths)
+
+
+def _lines(path: Path, wanted: str | int | None) -> Iterator[str]:
+    try:
+        with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
+            sheet = _sheet(book, wanted)
+            if sheet.height * sheet.width > MOST_CELLS:
+                raise Error(f"the sheet has more than {MOST_CELLS:,} cells; save it as CSV")
+            if sheet.start is None:
+                raise Error(f"the sheet {sheet.name!r} is empty")
+            yield "\n" * sheet.start[0]  # so that lines are numbered like the sheet's rows
+            for row in sheet.to_python():
+                yield ",".join(map(_cell, row)) + "\n"
+    except calamine.CalamineError as error:
+        raise Error(f"it cannot be opened as a workbook ({error}); if it is a zip archive, unpack it first") from None
+
+
+def _sheet(book: Any, wanted: str | int | None) -> Any:
+    sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    if wanted in names:
+        return book.get_sheet_by_name(wanted)
+    if str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(names):
+        return book.get_sheet_by_name(names[int(str(wanted)) - 1])
+    if wanted is not None:
+        raise unknown("sheet", wanted, names)
+    visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+    for sheet in map(book.get_sheet_by_name, visible):
+        if sheet.start is not None:
+            if len(visible) > 1:
+                warn(f"read the sheet {sheet.name!r}; `sheet` chooses among {listing(visible)}")
+            return sheet
+    raise Error("every visible sheet is empty")
+
+
+def _cell(value: Any) -> str:
+    """Text is quoted only where it has to be, or to show that 12 is text."""
+    if isinstance(value, str):
+        plain = kind_of(value) in ("word", "blank") and value.lower() not in ("true", "false")
+        if plain and not any(mark in value for mark in ',"\r\n'):
+            return value
+        return csv_line([value])[:-1]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(value)

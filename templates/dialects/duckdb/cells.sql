@@ -1,0 +1,131 @@
+{# From cells of text to typed values. DuckDB's own casts are too kind to decide a type: they read 2.6 as the
+   integer 3, and 007, 1_000 and 0x1F as numbers. #}
+
+{% set gap = "[\\x{a0}\\x{202f}\\x{2009}\\x{27}\\x{2019}]" %} {# no-break spaces and apostrophes between thousands #}
+{% set any_gap = "(\\x20|" ~ gap ~ ")" %}
+{% set whole = "(0|[1-9]\\d*)" %}
+{% set lead = "[1-9]\\d{0,2}" %}
+{% set exponent = "[eE][-+]?\\d+" %}
+
+{# How many cells of each column have each shape, and one of them. #}
+{% macro shapes(rows, cells, markers) %}
+SELECT place, CASE
+    WHEN REGEXP_FULL_MATCH(cell, '-?(0|[1-9]\d{0,14})|\+(0|[1-9]\d{0,5})') THEN 'whole'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ lead }}\.\d{3}') THEN 'point_three' {# 1.234 has two meanings #}
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?({{ whole }}\.\d*|\.\d+)') THEN 'point'
+    WHEN UPPER(cell) IN ({{ markers | join(', ') }}) THEN 'marker'
+    WHEN LOWER(cell) IN ('true', 'false') THEN 'boolean'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?(?i:inf|infinity)') THEN 'infinite'
+    WHEN NOT REGEXP_MATCHES(cell, '^[-+.,]*\d|\d{4}') THEN 'text'
+    WHEN REGEXP_FULL_MATCH(cell, '-?[1-9]\d{15,37}') THEN CASE
+      WHEN TRY_CAST(cell AS BIGINT) IS NULL THEN 'huge'
+      WHEN ABS(CAST(cell AS HUGEINT)) > 9007199254740992 THEN 'long'
+      ELSE 'whole' END
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?0\d{1,17}|\+\d{1,18}') THEN 'code' {# 007, or a telephone number #}
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?0\d+\.\d+') THEN 'code_point'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?0\d+,\d+') THEN 'code_comma'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ lead }},\d{3}') THEN 'comma_three'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ whole }}?,\d+') THEN 'comma'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?({{ whole }}([.,]\d*)?|[.,]\d+){{ exponent }}') THEN CASE
+      WHEN NOT ISFINITE(TRY_CAST(REPLACE(cell, ',', '.') AS DOUBLE)) THEN 'text'
+      WHEN CONTAINS(cell, '.') THEN 'point' WHEN CONTAINS(cell, ',') THEN 'comma' ELSE 'exponent' END
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups(",") }}') THEN 'comma_groups'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups(",") }}\.\d*') THEN 'comma_groups_point'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups("\\.") }}') THEN 'point_groups'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups("\\.") }},\d+') THEN 'point_groups_comma'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups(gap) }}') THEN 'gap_groups'
+    WHEN REGEXP_FULL_MATCH(cell, '-?{{ groups(any_gap) }}') THEN 'spaced'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups(any_gap) }}\.\d+') THEN 'gap_groups_point'
+    WHEN REGEXP_FULL_MATCH(cell, '[-+]?{{ groups(any_gap) }},\d+') THEN 'gap_groups_comma'
+    WHEN REGEXP_FULL_MATCH(cell, '(\d{1,4}[-/. ](\d\d?|{{ month() }})[-/. ]|{{ month() }} \d\d?,? )\d{1,4}([T ]\d\d?:[-+\d:. APMZapm]{2,28})?')
+      THEN 'date ' || REGEXP_REPLACE(cell, '\d', '9', 'g')
+    ELSE 'text'
+  END AS shape, COUNT(*), MIN(cell)
+FROM (SELECT UNNEST(RANGE({{ cells | length }})) AS place, TRIM(UNNEST([{{ cells | join(', ') }}])) AS cell FROM {{ rows }} AS t)
+WHERE cell <> ''
+GROUP BY ALL
+{% endmacro %}
+
+{# At most 15 digits, so that they fit any type. Indian lakhs and crores have groups of two. #}
+{% macro groups(mark) -%}
+({{ lead }}({{ mark }}\d{3}){1,4}{% if mark == ',' %}|[1-9]\d?(,\d\d){1,5},\d{3}{% endif %})
+{%- endmacro %}
+
+{% macro month() -%} (?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6} {%- endmacro %}
+
+{% macro unless_listed(cell, missing) %}
+CASE WHEN TRIM({{ cell }}) NOT IN ({{ missing | join(', ') }}) THEN {{ cell }} END
+{% endmacro %}
+
+{# Only a quoted "" reaches here as empty text. #}
+{% macro text(cell) %}
+CASE WHEN {{ cell }} < '!' OR SUFFIX({{ cell }}, ' ')
+  THEN CASE WHEN {{ cell }} = '' THEN '' ELSE NULLIF(TRIM({{ cell }}, ' '), '') END ELSE {{ cell }} END
+{% endmacro %}
+
+{% macro boolean(cell) %} TRY_CAST(TRIM({{ cell }}) AS BOOLEAN) {% endmacro %}
+{% macro is_boolean(cell) %} LOWER({{ cell }}) IN ('true', 'false') {% endmacro %}
+
+{# The number without thousands marks, and with a decimal point. #}
+{% macro digits(cell, mark) %}
+REPLACE(REGEXP_REPLACE({{ cell }}, '{{ "," if mark == "." else "\\." }}|{{ any_gap }}', '', 'g'), ',', '.')
+{% endmacro %}
+
+{% macro number(digits, type) %}
+COALESCE(TRY_CAST({{ digits }} AS {{ type }}), TRY_CAST(TRIM({{ digits }}) AS {{ type }}))
+{% endmacro %}
+
+{% macro without_nan(x) %} NULLIF({{ x }}, CAST('NaN' AS DOUBLE)) {% endmacro %}
+
+{# NULL where the type would round the number. #}
+{% macro exactly(digits, type) %}
+{% if type.kind == 'float' %}
+{{ without_nan(number(digits, type)) }}
+{% else %}
+CASE WHEN REGEXP_FULL_MATCH(TRIM({{ digits }}), '[-+]?\d*(\.\d{0,{{ type.digits[1] if type.kind == "decimal" else 0 }}}0*)?')
+  OR (CONTAINS(LOWER({{ digits }}), 'e') AND {{ number(digits, type) }} = {{ number(digits, 'DOUBLE') }})
+  THEN {{ number(digits, type) }} END
+{% endif %}
+{% endmacro %}
+
+{# The first tests are cheap, and pass nearly every plain number without a regular expression. #}
+{% macro is_number(cell, value, mark, fractions, plain) %}
+{% set point, thousands = ("\\.", ",") if mark == "." else (",", "\\.") %}
+{% set before = whole if plain else "(" ~ whole ~ "|" ~ groups(thousands) ~ "|" ~ groups(any_gap) ~ ")" %}
+CASE
+  WHEN {{ value }} IS NULL THEN FALSE
+  {% if plain and fractions %}
+  WHEN ABS({{ value }}) < 9007199254740992 AND NOT CONTAINS({{ cell }}, '_')
+    AND ({{ cell }} >= '1' OR PREFIX({{ cell }}, '0.') OR PREFIX({{ cell }}, '-0.') OR ({{ cell }} >= '-1' AND {{ cell }} < '.'))
+    THEN TRUE
+  {% elif plain %}
+  WHEN CAST({{ value }} AS VARCHAR) = {{ cell }} THEN TRUE
+  {% endif %}
+  {% if fractions %}
+  WHEN NOT ABS({{ value }}) < 9007199254740992 THEN ISFINITE({{ value }}) AND REGEXP_FULL_MATCH({{ cell }}, '-?[1-9]({{ point }}\d+)?{{ exponent }}')
+  ELSE REGEXP_FULL_MATCH({{ cell }}, '\x20*-?({{ before }}({{ point }}\d+)?|{{ point }}\d+)({{ exponent }})?\x20*')
+  {% else %}
+  ELSE REGEXP_FULL_MATCH({{ cell }}, '\x20*-?{{ before }}\x20*')
+  {% endif %}
+END
+{% endmacro %}
+
+{% macro moment(cell, formats, zoned) %}
+TRY_STRPTIME({{ "REGEXP_REPLACE(TRIM(" ~ cell ~ "), 'Z$', '+00')" if zoned else "TRIM(" ~ cell ~ ")" }}, [{{ formats | join(', ') }}])
+{% endmacro %}
+
+{# strptime also takes a year of two digits for %Y, and the word epoch. #}
+{% macro is_moment(cell, moment, order_is_known) %}
+YEAR({{ moment }}) >= 1000 AND LENGTH({{ cell }}) > 5{{ '' if order_is_known else ' AND DAY(' ~ moment ~ ') = MONTH(' ~ moment ~ ')' }}
+{% endmacro %}
+
+{% macro is_blank(cell, markers) %} UPPER(TRIM({{ cell }})) IN ('', {{ markers | join(', ') }}) {% endmacro %}
+{% macro is_lost(cell, value, markers) %} {{ value }} IS NULL AND NOT {{ is_blank(cell, markers) }} {% endmacro %}
+{% macro first_where(cell, condition) %} MIN(CASE WHEN {{ condition }} THEN TRIM({{ cell }}) END) {% endmacro %}
+
+{# Stops the load at a cell that the guess did not foresee. #}
+{% macro guarded(cell, value, fits, markers, message) %}
+CASE WHEN {{ fits }} OR {{ cell }} IS NULL THEN {{ value }} WHEN {{ is_blank(cell, markers) }} THEN {{ value }} ELSE ERROR({{ message }}) END
+{% endmacro %}
+
+{% macro stays_empty(cell, message) %} CASE WHEN TRIM({{ cell }}) <> '' THEN ERROR({{ message }}) ELSE TRUE END {% endmacro %}
