@@ -22,6 +22,7 @@ from sqlprep.core.expr import Name, Ref, Verbatim, Word
 from sqlprep.core.relation import Relation, Source
 from sqlprep.core.types import Schema, of_duckdb
 from sqlprep.engines.base import Database
+from sqlprep.engines.interrupting import interruptible
 from sqlprep.engines.table import Table
 from sqlprep.report.progress import working
 
@@ -72,8 +73,7 @@ class DuckDB(Database):
         return self.table_over(Name(name), keeps=Attached(name, data))
 
     def execute(self, statement: str) -> None:
-        with self.session() as cursor:
-            cursor.execute(statement).fetchall()
+        self._rows(statement)
 
     def describe(self, relation: Relation) -> Schema:
         with self.session(relation) as cursor:
@@ -81,8 +81,11 @@ class DuckDB(Database):
             return {name: of_duckdb(of) for name, of in zip(described.columns, described.types, strict=True)}
 
     def fetch(self, relation: Relation) -> list[tuple[Any, ...]]:
-        with self.session(relation) as cursor:
-            return cursor.execute(self.sql(relation)).fetchall()
+        return self._rows(self.sql(relation), relation)
+
+    def _rows(self, statement: str, reading: Relation | None = None) -> list[tuple[Any, ...]]:
+        with self.session(reading) as cursor:
+            return interruptible(lambda: cursor.execute(statement).fetchall(), cursor.interrupt)
 
     def batches(self, relation: Relation, schema: Schema) -> "pa.RecordBatchReader":
         import pyarrow as pa
@@ -104,12 +107,12 @@ class DuckDB(Database):
 
     def arrow(self, relation: Relation, schema: Schema) -> "pa.Table":
         with self.session(relation) as cursor:
-            return cursor.sql(self.sql(relation)).to_arrow_table(BATCH_ROWS)
+            query = cursor.sql(self.sql(relation))
+            return interruptible(lambda: query.to_arrow_table(BATCH_ROWS), cursor.interrupt)
 
     def run(self, macro: str, relation: Relation, *arguments: Any) -> None:
         """Runs a statement whose first argument is the relation's query."""
-        with self.session(relation) as cursor:
-            cursor.execute(self.statement(macro, Verbatim(self.sql(relation)), *arguments)).fetchall()
+        self._rows(self.statement(macro, Verbatim(self.sql(relation)), *arguments), relation)
 
     def create(self, name: Name, relation: Relation, view: bool, replace: bool) -> None:
         try:
