@@ -1,0 +1,248 @@
+"""Distances and similarities between rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.analysis import proximity
+from sqlprep.analysis.proximity import SIMILARITIES, formula
+from sqlprep.analysis.subject import Subject, subject_of
+from sqlprep.core.errors import Error, at, listing, warn
+from sqlprep.core.expr import Expr, Lit, Ref, Word, sql
+from sqlprep.core.frame import POSITION, Column, Frame
+from sqlprep.core.functions import all_of, any_of, cast, count, count_where, total, when
+from sqlprep.core.names import Namer
+from sqlprep.core.options import Options, option
+from sqlprep.core.relation import Join, Relation, columns_of, query, select
+from sqlprep.core.requests import Fit, Rows, aggregate, done, fetch, gather
+from sqlprep.core.selectors import Columns, Names, Selector
+from sqlprep.core.types import BIGINT, DOUBLE, TEXT, Schema, Type, as_value_of
+from sqlprep.engines.table import Table
+from sqlprep.steps.randomness import check_ids
+
+MOST_COLUMNS = 1_000
+MOST_MATRIX_COLUMNS = 200
+Metric = Literal[
+    "euclidean",
+    "manhattan",
+    "minkowski",
+    "chebyshev",
+    "supremum",
+    "mahalanobis",
+    "hamming",
+    "gower",
+    "matching",
+    "jaccard",
+    "cosine",
+    "pearson",
+]
+Conversion = Literal["linear", "inverse", "exponential"]
+
+
+class Comparison(Options):
+    metric: Metric = option("euclidean", "The distance or similarity.")
+    id: str | None = option(None, "The column that names each row. By default rows are numbered from 0.")
+    columns: Columns = option(None, "The columns to compare. By default, all that the metric takes.")
+    ignore: Names | None = option(None, "Columns to leave out.")
+    p: Annotated[float, Meta(gt=0)] | None = option(None, "The order of minkowski; 2 by default.")
+    nearest: Annotated[int, Meta(ge=1)] | None = option(None, "Give each row's nearest rows only, this many.")
+    similarity: Conversion | None = option(None, "Turn a distance into a similarity.")
+    distance: Conversion | None = option(None, "Turn a similarity into a distance.")
+    alpha: Annotated[float, Meta(gt=0, le=1e300)] = option(1.0, "The rate of the inverse and exponential conversions.")
+    absent: Names | None = option(None, "For jaccard: the texts that mean absent, as 0 and false do.")
+    matrix: bool = option(False, "Give a row and a column for each row, in place of a list of pairs.")
+    max_pairs: Annotated[int, Meta(ge=1)] = option(100_000_000, "More pairs than this are refused.")
+
+    @classmethod
+    def kind(cls) -> str:
+        return "distances"
+
+    @property
+    def measure(self) -> str:
+        return "chebyshev" if self.metric == "supremum" or self.p == math.inf else self.metric
+
+    def check(self) -> None:
+        if self.p is not None and self.metric != "minkowski":
+            raise Error(f"p goes with the metric minkowski, not {self.metric}")
+        if self.absent is not None and self.metric != "jaccard":
+            raise Error(f"absent goes with the metric jaccard, not {self.metric}")
+        if self.similarity and self.metric in SIMILARITIES:
+            raise Error(f"{self.metric} is a similarity already; leave similarity out, or ask for a distance")
+        if self.distance and self.metric not in SIMILARITIES:
+            raise Error(f"{self.metric} is a distance already; leave distance out, or ask for a similarity")
+        if self.matrix and self.nearest:
+            raise Error("a matrix holds every pair; leave nearest or matrix out")
+
+    def chosen(self, frame: Frame) -> list[str]:
+        takes = ["numeric"]
+        if self.metric in (*proximity.BY_EQUALITY, "gower"):
+            takes += ["categorical", "temporal"]
+        elif self.columns is not None and not isinstance(self.columns, Selector):
+            booleans = [n for n in frame.choose(self.columns) if frame[n].type.kind == "boolean"]
+            others = [n for n in frame.choose(self.columns) if n not in booleans]
+            return frame.choose(others, takes) + booleans
+        return frame.choose(self.columns, takes)
+
+
+def distances(data: Any, metric: str = "euclidean", *, other: Any = None, **options: Any) -> Table:
+    """A Table of `a`, `b` and `value`: each pair of rows once, or each row of `data` with each row of `other`.
+
+    The options are `id`, `columns`, `ignore`, `p`, `nearest`, `similarity`, `distance`, `alpha`, `absent`, `matrix` and
+    `max_pairs`. A pair with a missing value gets NULL, except that gower compares the columns that both rows have.
+    """
+    asked = Comparison(metric=metric, **options)
+    with at("distances"):
+        subjects = [subject_of(data, id=asked.id, ignore=asked.ignore)]
+        if other is not None:
+            with at("other"):
+                subjects.append(subject_of(other, id=asked.id))
+        database = subjects[0].table.database
+        if subjects[-1].table.database is not database:
+            raise Error("the two tables are in different databases; copy one across with db.load first")
+        if asked.id is None and not database.dialect.keeps_order:
+            raise Error(f"rows have no order in {database.dialect.name}, so name a column that tells them apart in id")
+        relation, schema = subjects[0].run(_compare(asked, subjects))
+    return Table(database, relation, schema, tuple(file for each in subjects for file in each.table.files))
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """One table as the columns id, x0, x1, ..."""
+
+    relation: Relation
+    id_type: Type
+
+    def ordered(self, id: Expr) -> Expr:
+        return sql("dialect/text.by_code_point", id) if self.id_type == TEXT else id
+
+
+def _side(asked: Comparison, frame: Frame, columns: Sequence[Column]) -> _Side:
+    values = {}
+    for index, wanted in enumerate(columns):
+        column = frame[wanted.name]
+        if (column.type.family, column.type.kind == "boolean") != (wanted.type.family, wanted.type.kind == "boolean"):
+            raise Error(f"column {column.name!r} is {wanted.type} in one table and {column.type} in the other")
+        values[f"x{index}"] = proximity.value_of(asked.measure, column)
+    if asked.id is None:
+        return _Side(select(frame.relation, {"id": cast(Ref(POSITION), BIGINT), **values}, "compared_rows"), BIGINT)
+    id = frame[asked.id]
+    of = {"enum": TEXT, "float": DOUBLE}.get(id.type.kind, id.type)
+    return _Side(select(frame.relation, {"id": id.value, **values}, "compared_rows"), of)
+
+
+def _compare(asked: Comparison, subjects: list[Subject]) -> Fit[tuple[Relation, Schema]]:
+    frame = subjects[0].frame
+    columns = [frame[name] for name in asked.chosen(frame)]
+    if not columns:
+        raise Error(f"there is no column that {asked.metric} can compare; gower, hamming and matching take any type")
+    if len(columns) > MOST_COLUMNS:
+        raise Error(f"it compares {MOST_COLUMNS:,} columns at most, not {len(columns):,}; name fewer, or use pca first")
+    sides = [_side(asked, subject.frame, columns) for subject in subjects]
+    yield from _check_size(asked, sides)
+    relations = [side.relation for side in sides]
+    values = [select(each, {n: Ref(n) for n in each.names[1:]}, "compared_values") for each in relations]
+    everything = Rows(query("models/stack.stacked", values[0].names, values) if len(sides) > 1 else values[0])
+    measured = [proximity.is_measured(asked.measure, column) for column in columns]
+    xs, *_ = yield from gather(
+        [
+            proximity.coordinates(asked.measure, everything, measured),
+            _warn_of_oddities(asked, everything, columns),
+            *(check_ids(subject.frame) for subject in subjects),
+        ]
+    )
+    pairs = _pairs(asked, sides, xs, columns)
+    value = cast((yield from _converted(asked, pairs)), DOUBLE)
+    first, last = sides[0], sides[-1]
+    if asked.matrix:
+        return (yield from _matrix(asked, select(pairs, columns_of(pairs) | {"value": value}, "pairs"), first, last))
+    order = [first.ordered(Ref("a")), last.ordered(Ref("b"))]
+    where = None
+    if asked.nearest:
+        farness = -Ref("measure") if asked.metric in SIMILARITIES else Ref("measure")
+        outputs = columns_of(pairs) | {"place": formula("place", Ref("a"), farness, order[1])}
+        pairs = select(pairs, outputs, "ranked_pairs", where=sql("common.is_present", Ref("measure")))
+        order[1], where = Ref("place"), Ref("place") <= asked.nearest
+    result = select(pairs, {"a": Ref("a"), "b": Ref("b"), "value": value}, "distances", where=where, order_by=order)
+    return result, {"a": first.id_type, "b": last.id_type, "value": DOUBLE}
+
+
+def _check_size(asked: Comparison, sides: list[_Side]) -> Fit[None]:
+    sizes = [n for (n,) in (yield from gather(aggregate(Rows(side.relation), count()) for side in sides))]
+    if asked.matrix and sizes[-1] > MOST_MATRIX_COLUMNS:
+        raise Error(f"a matrix has {MOST_MATRIX_COLUMNS} columns at most, not {sizes[-1]:,}; leave matrix out")
+    pairs = math.prod(sizes) if len(sizes) > 1 else math.comb(sizes[0], 2)
+    if pairs > asked.max_pairs:
+        raise Error(
+            f"{' by '.join(f'{n:,}' for n in sizes)} rows make {pairs:,} pairs, more than the limit of "
+            f"{asked.max_pairs:,}; reduce the rows with sample or prototypes, give a few rows as other, or raise "
+            "max_pairs"
+        )
+
+
+def _warn_of_oddities(asked: Comparison, rows: Rows, columns: list[Column]) -> Fit[None]:
+    xs = [Ref(name) for name in rows.relation.names]
+    flat: dict[str, Any] = {"cosine": 0.0, "pearson": xs[0]}
+    flats = [count_where(all_of([x.equals(flat[asked.metric]) for x in xs]))] if asked.metric in flat else []
+    size, *counts = yield from aggregate(rows, count(), *map(count, xs), *flats)
+    if asked.metric != "gower" and (gaps := [c.name for c, n in zip(columns, counts, strict=False) if n < size]):
+        warn(f"pairs with a missing value in {listing(gaps)} get no value; impute first, or use gower")
+    if flats and counts[-1]:
+        what = "all zeros" if asked.metric == "cosine" else "constant"
+        warn(f"{counts[-1]:,} rows are {what}, so their {asked.metric} with any row is 0")
+    texts = [column.name for column in columns if column.type.kind in ("text", "enum")]
+    if asked.metric == "jaccard" and texts and asked.absent is None:
+        warn(f"every value of {listing(texts)} counts as present; name those that mean absent in absent")
+
+
+def _absent_values(asked: Comparison, of: Type) -> list[Any]:
+    if of.kind in ("text", "enum"):
+        return [asked.absent] if isinstance(asked.absent, str) else asked.absent or []
+    return [] if of.family == "temporal" else [False if of.kind == "boolean" else as_value_of(of, 0)]
+
+
+def _pairs(asked: Comparison, sides: list[_Side], xs: list[Expr], columns: list[Column]) -> Relation:
+    """The columns a, b and measure."""
+    outputs = {f"x{index}": x for index, x in enumerate(xs)}
+    points = [select(side.relation, {"id": Ref("id"), **outputs}, "point_rows") for side in sides]
+    a, b = Ref("id"), Ref("id", "o")
+    on = None
+    if len(sides) == 1 and not asked.matrix:
+        on = ~a.equals(b) if asked.nearest else sides[0].ordered(a) < sides[0].ordered(b)
+    terms, absent = {}, []
+    for name, column in zip(outputs, columns, strict=False):
+        mine, theirs = Ref(name), Ref(name, "o")
+        terms[name] = proximity.term(asked.measure, mine, theirs, proximity.is_measured(asked.measure, column))
+        if asked.metric == "jaccard" and (nothing := _absent_values(asked, column.type)):
+            absent.append(when(all_of([any_of([x.equals(Lit(v)) for v in nothing]) for x in (mine, theirs)]), 1, 0))
+    joined = {"a": a, "b": b, "absent": total(absent), **terms}
+    paired = select(points[0], joined, "pair_terms", joins=[Join(points[-1], "o")], where=on)
+    measure = proximity.combined(asked.measure, list(map(Ref, terms)), asked.p or 2.0, Ref("absent"))
+    return select(paired, {"a": Ref("a"), "b": Ref("b"), "measure": cast(measure, DOUBLE)}, "measured_pairs")
+
+
+def _converted(asked: Comparison, pairs: Relation) -> Fit[Expr]:
+    measure = Ref("measure")
+    if asked.distance:
+        return formula("distance", measure, Word(asked.distance), asked.alpha)
+    if not asked.similarity:
+        return measure
+    unbounded = asked.similarity == "linear" and asked.metric != "gower"
+    widest = aggregate(Rows(pairs), sql("statistics/aggregates.maximum", measure))
+    (largest,) = yield from (widest if unbounded else done([1.0]))
+    return formula("similarity", measure, Word(asked.similarity), asked.alpha, largest or 1.0)
+
+
+def _matrix(asked: Comparison, pairs: Relation, first: _Side, last: _Side) -> Fit[tuple[Relation, Schema]]:
+    ids = sorted(id for (id,) in (yield from fetch(select(last.relation, {"id": Ref("id")}, "matrix_ids"))))
+    namer = Namer()
+    label = namer.unique(asked.id or "row")
+    cells = {
+        namer.unique(str(id) or "_"): sql("statistics/aggregates.maximum", when(Ref("b").equals(id), Ref("value")))
+        for id in ids
+    }
+    wide = select(pairs, {label: Ref("a"), **cells}, "matrix_rows", group_by=[Ref("a")])
+    result = select(wide, columns_of(wide), "matrix", order_by=[first.ordered(Ref(label))])
+    return result, {label: first.id_type, **dict.fromkeys(cells, DOUBLE)}

@@ -1,0 +1,146 @@
+"""k-means: greedy k-means++ on a weighted sample, then Lloyd's iterations as aggregates over all rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sqlprep.core.errors import Error, warn
+from sqlprep.core.expr import Costly, Expr, Lit, Ref, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast, count
+from sqlprep.core.requests import Fit, Rows, aggregate, gather, stage
+from sqlprep.core.types import DOUBLE
+from sqlprep.models.centres import MOST_TERMS, nearest_centre, squared_distance
+from sqlprep.models.features import Features, learn_features
+from sqlprep.models.samples import Array, in_order, pull, steadied
+from sqlprep.models.training import check_weights
+
+SEEDING_ROWS = 4_096
+SEEDINGS = 10
+TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The training rows as the columns x0, x1, ..., with w if they have weights and a seeded turn if they are many."""
+
+    rows: Rows
+    source: Rows  # the same rows in the frame
+    features: Features
+    size: int
+    weight: Expr | None
+
+    @property
+    def xs(self) -> list[Expr]:
+        return [Ref(f"x{index}") for index in range(len(self.features.names))]
+
+
+def points_of(frame: Frame, columns: Sequence[Column], share: Expr, weighted: bool, among: Expr | None) -> Fit[Points]:
+    """`share` is a seeded draw in (0, 1]."""
+    weight = frame.weight if weighted else None
+    rows = frame.train if weight is None else frame.train.such_that(weight.finite > 0.0)
+    rows = rows if among is None else rows.such_that(among)
+    (size,), _ = yield from gather([aggregate(rows, count()), check_weights(frame, weight)])
+    if not size:
+        raise Error(f"there is no training row{' with a weight above zero' if weight else ''} to cluster")
+    features = yield from learn_features(frame, rows, columns)
+    outputs = {f"x{index}": x for index, x in enumerate(features.axes())}
+    outputs |= {"turn": share} if size > SEEDING_ROWS else {}
+    outputs |= {} if weight is None else {"w": weight.finite}
+    staged = yield from stage(rows.select(outputs, "point_rows"))
+    return Points(Rows(staged), rows, features, size, None if weight is None else Ref("w"))
+
+
+def kmeans(points: Points, k: int, seed: int, iterations: int, seedings: int = SEEDINGS) -> Fit[dict[str, Any]]:
+    """The centres, smallest first, with their weights. They are fewer than k if the distinct rows are."""
+    if k * len(points.xs) > MOST_TERMS:
+        raise Error(
+            f"{k:,} centres of {len(points.xs):,} features are more than the {MOST_TERMS:,} numbers that fit in a "
+            "query; lower k, or reduce the features with pca first"
+        )
+    features = points.features
+    sample, weights = yield from _coreset(points)
+    offsets = steadied(sample, features.means, _finest(sample, features))
+    order = in_order(np.column_stack([offsets, weights]))
+    random = np.random.default_rng(seed % 2**64)
+    tries = [_seeding(offsets[order], weights[order], k, random) for _ in range(seedings)]
+    least = min(cost for cost, _ in tries)
+    centres = sample[order][next(chosen for cost, chosen in tries if cost <= least * (1 + 1e-9))]
+    settled, done = False, 0
+    while not settled and done < iterations:
+        moved, sizes = yield from _means(points, centres)
+        # Judged against the gaps between centres, so that neither a unit nor a far outlier ends it early.
+        settled = len(moved) == len(centres) and np.square(moved - centres).sum() <= TOLERANCE * _least_gap(moved)
+        centres, done = moved, done + 1
+    order = in_order(steadied(centres, features.means, features.units))
+    return {
+        "features": features.layout,
+        "centres": centres[order].tolist(),
+        "sizes": sizes[order].tolist(),
+        "iterations": done,
+        "converged": bool(settled),
+    }
+
+
+def warn_if_fewer(learned: dict[str, Any], k: int) -> None:
+    if len(learned["centres"]) < k:
+        warn(f"the rows fill only {len(learned['centres']):,} of the {k:,} clusters; the empty ones are left out")
+
+
+def _finest(sample: Array, features: Features) -> Array:
+    """Each axis's usual distance from its median, which one far value does not inflate as it does the spread."""
+    usual = np.median(np.abs(sample - np.median(sample, axis=0)), axis=0)
+    return np.where(usual > np.asarray(features.units) * 1e-12, usual, features.units)
+
+
+def _least_gap(centres: Array) -> float:
+    """The squared distance of the two nearest centres, over the number of axes."""
+    gaps = [np.square(centres[:index] - centre).sum(axis=1).min() for index, centre in enumerate(centres) if index]
+    return min(gaps, default=math.inf) / centres.shape[1]
+
+
+def _coreset(points: Points) -> Fit[tuple[Array, Array]]:
+    """All rows if they are few. Else a priority sample that favours far rows, so that it misses no small cluster."""
+    weight = Lit(1.0) if points.weight is None else points.weight
+    if points.size <= SEEDING_ROWS:
+        found = yield from pull(points.rows, [*points.xs, weight])
+        return found[:, :-1], found[:, -1]
+    features = points.features
+    usual = sum(each.get("spread", 1.0) ** 2 for each in features.layout.values()) or 1.0
+    importance = Costly(weight * (squared_distance(points.xs, features.means) / usual + 1.0), "importance")
+    turn = Ref("turn") / importance
+    found = yield from pull(points.rows, [*points.xs, weight, importance, turn], turn, SEEDING_ROWS + 1)
+    threshold = found[:, -1].max()
+    return found[:, :-3], found[:, -3] / np.minimum(1.0, found[:, -2] * threshold)
+
+
+def _seeding(sample: Array, weights: Array, k: int, random: np.random.Generator) -> tuple[float, list[int]]:
+    """Each centre is the best of a few rows, drawn in proportion to their squared distance from the centres so far."""
+    chosen: list[int] = []
+    gaps, chances = np.full(len(sample), np.inf), weights
+    while len(chosen) < k and chances.sum() > 0:
+        drawn = random.choice(len(sample), 2 + int(math.log(k)) if chosen else 1, p=chances / chances.sum())
+        options = [np.minimum(gaps, np.square(sample - sample[row]).sum(axis=1)) for row in drawn]
+        costs = np.array([each @ weights for each in options])
+        best = int(np.argmax(costs <= costs.min() * (1 + 1e-9)))
+        chosen.append(int(drawn[best]))
+        gaps = options[best]
+        chances = gaps * weights
+    return float(chances.sum()), chosen
+
+
+def _means(points: Points, centres: Array) -> Fit[tuple[Array, Array]]:
+    """One iteration: the mean and the weight of each centre's rows. A centre that has none is dropped."""
+    weight = points.weight
+    outputs = {name: Ref(name) for name in points.rows.relation.names if name != "turn"}
+    rows = Rows(
+        points.rows.select({**outputs, "cluster": nearest_centre(points.xs, centres.tolist())}, "assigned_rows")
+    )
+    sums = [sql("statistics/aggregates.sum", x if weight is None else x * weight) for x in points.xs]
+    mass = cast(count(), DOUBLE) if weight is None else sql("statistics/aggregates.sum", weight)
+    found = yield from aggregate(rows, mass, *sums, by=[Ref("cluster")])
+    table = np.array([[each[key] for each in found] for key in sorted(found[0])])
+    return table[:, 1:] / table[:, :1], table[:, 0]

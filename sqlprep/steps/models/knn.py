@@ -1,0 +1,55 @@
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import warn
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.models.neighbours import average, remember, voters
+from sqlprep.models.stored import MOST_PAIRS, check_pairs, searching
+from sqlprep.models.training import Training
+from sqlprep.steps.model_step import ModelStep, Scores
+
+
+class KNN(ModelStep):
+    """Predict the commonest class, or the mean, of the k nearest training rows. Scale the columns first.
+
+    It stores those rows in the fitted file and in its SQL: 20,000 rows, 250 columns and 500,000 values at most.
+    Different categories are 1 apart. Columns that either row lacks are skipped and the rest stand in for them; a row
+    that has nothing to compare gets the overall answer. Among equally near rows, and equal votes, the smallest target
+    wins. A row's weight multiplies its vote.
+    """
+
+    k: Annotated[int, Meta(ge=1, le=100)] = option(5, "The number of neighbours.")
+    metric: Literal["euclidean", "manhattan"] = option("euclidean", "The distance.")
+    votes: Literal["equal", "distance"] = option("equal", "With distance, a vote counts by 1 / distance.")
+    max_pairs: Annotated[int, Meta(ge=1)] = option(MOST_PAIRS, "More rows times stored rows than this are refused.")
+
+    def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
+        if training.size < self.k:
+            warn(f"k is {self.k}, but there are only {training.size} training rows; all of them vote")
+        return remember(training.rows, training.size, training.features, training.label, training.weight)
+
+    def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
+        yield from check_pairs(frame, len(learned["rows"]), self.max_pairs)
+        return learned
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        columns, rows = [frame[name] for name in learned["columns"]], learned["rows"]
+        votes = voters(columns, learned, self.k, self.metric, self.votes == "distance")
+        whole = sum(row[-1] for row in rows)
+        if learned["classes"] is None:
+            return Scores(searching(frame), [average(votes, sum(row[-2] * row[-1] for row in rows) / whole)])
+        shares = [
+            average(
+                [(when(label.equals(index), 1.0, 0.0), say) for label, say in votes],
+                sum(row[-1] for row in rows if row[-2] == index) / whole,
+            )
+            for index in range(len(learned["classes"]))
+        ]
+        return Scores(searching(frame), shares)
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return [{"stored rows": len(learned["rows"]), "columns": learned["columns"], "classes": learned["classes"]}]

@@ -1,0 +1,72 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import count
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.models.features import Features, coefficients, learn_features, warn_of_constants
+from sqlprep.models.least_squares import solve
+from sqlprep.models.training import Training
+from sqlprep.statistics.moments import GLANCE
+from sqlprep.steps.model_step import ModelStep, Scores
+
+MOST_AXES = 499
+
+
+class Linear(ModelStep):
+    """Predict a number by least squares, from sums of products over all training rows.
+
+    A categorical column has an effect for each of its values, 200 at most; with the numbers they may be 499. A missing
+    or unseen value stands at the column's mean. A constant column has no effect, and collinear ones share theirs.
+    `fitted.model` has the `intercept` and the `coefficients`.
+    """
+
+    ridge: Annotated[float, Meta(ge=0, le=1e300)] = option(0.0, "The penalty on the squared slopes, in standard units.")
+
+    tasks = ("regression",)
+
+    def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
+        from sqlprep.statistics.comoments import comoments
+
+        features, found = yield from self._without_gaps(training)
+        if found is None:
+            features = yield from learn_features(training.frame, training.rows, training.features, MOST_AXES)
+            found = yield from comoments(training.rows, [*features.axes(), training.label], training.weight)
+        line = solve(found, ridge=self.ridge)
+        shifts = [mean - centre for mean, centre in zip(features.means, line["centres"], strict=True)]
+        base = line["mean"] + sum(slope * shift for slope, shift in zip(line["slopes"], shifts, strict=True))
+        return {"features": features.layout, "base": base, "slopes": line["slopes"]}
+
+    def _without_gaps(self, training: Training) -> Fit[tuple[Any, Any]]:
+        """Complete numbers need no means to fill gaps with, which saves a scan. Else (None, None)."""
+        from sqlprep.statistics.comoments import comoments
+
+        columns = training.features
+        if training.size <= GLANCE or len(columns) > MOST_AXES or any(c.type.family != "numeric" for c in columns):
+            return None, None
+        xs = [column.finite for column in columns]
+        if (
+            training.weight is not None
+            or min((yield from aggregate(training.rows.head(GLANCE), *map(count, xs)))) < GLANCE
+        ):
+            return None, None
+        found = yield from comoments(training.rows, [*xs, training.label])
+        if found.count < training.size:
+            return None, None
+        pairs = zip(columns, found.means.tolist(), found.spreads.tolist(), strict=False)
+        layout = {column.name: {"mean": mean, "spread": spread} for column, mean, spread in pairs}
+        warn_of_constants(layout)
+        return Features(training.frame, layout), found
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        return Scores(frame, [Features(frame, learned["features"]).weighted_sum(learned["base"], learned["slopes"])])
+
+    def model(self, learned: Any) -> Any:
+        return coefficients(learned["features"], learned["base"], learned["slopes"])
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        line = self.model(learned)
+        terms = [("(intercept)", line["intercept"]), *line["coefficients"].items()]
+        return [{"term": name, "coefficient": value} for name, value in terms]

@@ -1,0 +1,63 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Lit
+from sqlprep.core.frame import Frame
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.models.features import Features, coefficients, learn_features
+from sqlprep.models.softmax import softmax
+from sqlprep.models.training import Training
+from sqlprep.steps.model_step import ModelStep, Scores
+
+MOST_AXES = 500
+MOST_UNKNOWNS = 3_000
+
+
+class Logistic(ModelStep):
+    """Predict a class by logistic regression, multinomial for more than two classes.
+
+    Each pass is an aggregate over all training rows. The ridge keeps the slopes finite where the classes can be
+    separated. Missing values and categories are treated as in `linear`. It takes 500 features, and 3,000 features times
+    classes, at most. `fitted.model` has the `intercept` and `coefficients` of each class's log-odds against the first.
+    """
+
+    ridge: Annotated[float, Meta(ge=0, le=1e12)] = option(
+        1.0, "The penalty on half the squared slopes, with numbers in standard units: scikit-learn's 1 / C."
+    )
+    iterations: Annotated[int, Meta(ge=1, le=10_000)] = option(200, "The most passes over the rows.")
+
+    tasks = ("classification",)
+    tie = 1e-9
+
+    def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
+        from sqlprep.models.logistic import fit_logistic
+
+        features = yield from learn_features(training.frame, training.rows, training.features, MOST_AXES)
+        if (unknowns := len(features.names) * (len(training.class_sizes) - 1)) > MOST_UNKNOWNS:
+            raise Error(
+                f"the features and classes make {unknowns:,} slopes, more than the limit of {MOST_UNKNOWNS:,}; "
+                "reduce them with select_features, pca or lump first"
+            )
+        return {
+            "features": features.layout,
+            **(yield from fit_logistic(training, features, self.ridge, self.iterations)),
+        }
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        features = Features(frame, learned["features"])
+        found = softmax([Lit(0.0), *map(features.weighted_sum, learned["bases"], learned["slopes"])])
+        return Scores(frame, found.scores, found.probabilities)
+
+    def model(self, learned: Any) -> Any:
+        lines = zip(learned["classes"][1:], learned["bases"], learned["slopes"], strict=True)
+        return {value: coefficients(learned["features"], base, slopes) for value, base, slopes in lines}
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return [
+            {"class": value, "term": name, "coefficient": coefficient}
+            for value, line in self.model(learned).items()
+            for name, coefficient in [("(intercept)", line["intercept"]), *line["coefficients"].items()]
+        ]

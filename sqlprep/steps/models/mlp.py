@@ -1,0 +1,75 @@
+from itertools import pairwise
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Costly, Expr, Lit, sql
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import total
+from sqlprep.core.options import option
+from sqlprep.models.centres import MOST_TERMS
+from sqlprep.models.features import Features
+from sqlprep.models.softmax import softmax
+from sqlprep.steps.model_step import Scores
+from sqlprep.steps.sampled_model import Sample, SampledModel, in_target_units, of_all_classes
+
+Units = Annotated[int, Meta(ge=1, le=500)]
+
+
+class MLP(SampledModel):
+    """Predict with a neural network of rectified linear units, which scikit-learn trains on a seeded sample.
+
+    Its weights, 20,000 at most, are saved and score as plain SQL. It standardises numbers itself. Missing values and
+    categories are treated as in `linear`, with 250 features at most. Rare classes are favoured in the sample and
+    weighted back.
+    """
+
+    hidden: Units | Annotated[list[Units], Meta(min_length=1, max_length=5)] = option(
+        16, "The units of the hidden layer, or a list for several layers."
+    )
+    penalty: Annotated[float, Meta(ge=0, le=1e12)] = option(1.0, "On the squared weights: scikit-learn's alpha.")
+    iterations: Annotated[int, Meta(ge=1, le=100_000)] = option(200, "The most steps of L-BFGS.")
+    sample: Annotated[int, Meta(ge=2, le=200_000)] = option(20_000, "The most rows to train on.")
+
+    def train(self, sample: Sample, features: Features) -> dict[str, Any]:
+        import numpy as np
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+        hidden = self.hidden if isinstance(self.hidden, list) else [self.hidden]
+        outputs = 1 if sample.is_continuous else len(set(sample.labels))
+        if (size := sum(a * b for a, b in pairwise([len(features.names), *hidden, outputs]))) > MOST_TERMS:
+            raise Error(
+                f"the network has {size:,} weights, more than the {MOST_TERMS:,} that fit in a query; lower hidden"
+            )
+        network = (MLPRegressor if sample.is_continuous else MLPClassifier)(
+            hidden_layer_sizes=hidden,
+            solver="lbfgs",
+            alpha=self.penalty,
+            max_iter=self.iterations,
+            random_state=self.seed % 2**32,
+        )
+        units = np.array(features.units, dtype=np.float32).astype(float)  # engines differ in the last digits
+        network.fit(sample.offsets / units, sample.labels, sample_weight=sample.weights)
+        weights = [network.coefs_[0] * (features.varies / units)[:, None], *network.coefs_[1:]]
+        return {"layers": [{"biases": b, "weights": w.T} for b, w in zip(network.intercepts_, weights, strict=True)]}
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        values: list[Expr] = []
+        for layer in learned.get("layers", []):
+            if not values:
+                values = list(map(Features(frame, learned["features"]).weighted_sum, layer["biases"], layer["weights"]))
+                continue
+            inputs = [Costly(sql("models/features.rectified", Costly(value, "sum")), "unit") for value in values]
+            values = [
+                total([bias, *(x * weight for x, weight in zip(inputs, weights, strict=True) if abs(weight) > 1e-100)])
+                for bias, weights in zip(layer["biases"], layer["weights"], strict=True)
+            ]
+        if learned["classes"] is None:
+            return Scores(frame, [in_target_units(learned, values[0])])
+        found = softmax(of_all_classes(learned, values if len(values) > 1 else [Lit(0.0), *values]))
+        return Scores(frame, found.scores, found.probabilities)
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        units = [len(layer["biases"]) for layer in learned.get("layers", [])]
+        return [{"trained on rows": learned["rows"], "units": units, "columns": learned["columns"]}]

@@ -1,0 +1,124 @@
+import math
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, listing, warn
+from sqlprep.core.expr import Expr, Ref, Shared, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import coalesce, code, count, pick, total
+from sqlprep.core.options import option
+from sqlprep.core.relation import select
+from sqlprep.core.requests import Fit, aggregate, fetch, gather
+from sqlprep.core.types import DOUBLE
+from sqlprep.models.softmax import softmax
+from sqlprep.models.training import Training
+from sqlprep.statistics.class_moments import class_moments
+from sqlprep.statistics.overall import comparable
+from sqlprep.steps.model_step import ModelStep, Scores
+
+MOST_VALUES = 10_000
+LEAST_VARIANCE = 1e-9  # of the column's variance
+IMPOSSIBLE = -1e4  # stands for the logarithm of 0, so that a row that every class rules out still has an answer
+
+
+class NaiveBayes(ModelStep):
+    """Predict the likeliest class, taking the columns as independent within each class.
+
+    A number follows a normal curve in each class. A class with no spread gets a billionth of the column's variance, and
+    one with no values gets the column's own curve. Categories are counted, up to 10,000 values a column. Missing and
+    unseen values, and constant columns, are skipped. Among equally likely classes the smallest wins.
+    """
+
+    smoothing: Annotated[float, Meta(ge=0, le=1e12)] = option(1.0, "Added to each category's count in each class.")
+
+    tasks = ("classification",)
+    tie = 1e-9
+
+    def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
+        fits = [(_curves if c.type.family == "numeric" else _counts)(training, c) for c in training.features]
+        by_class = aggregate(training.rows, training.total_weight, by=[comparable(training.target)])
+        (weights,), *found = yield from gather([by_class, *fits])
+        columns = {column.name: each for column, each in zip(training.features, found, strict=True)}
+        if flat := [name for name, each in columns.items() if each is None]:
+            warn(f"{listing(flat)} {'is' if len(flat) == 1 else 'are'} constant or empty, and can tell no rows apart")
+        return {
+            "weights": [float(weights[(value,)]) for value in training.classes or ()],
+            "features": {name: each for name, each in columns.items() if each is not None},
+        }
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        weights = learned["weights"]
+        terms: list[list[Any]] = [[math.log(weight / sum(weights)) for weight in weights]]
+        for name, each in learned["features"].items():
+            terms.append((self._of_category if "values" in each else _of_number)(frame[name], each))
+        found = softmax([total(own) for own in zip(*terms, strict=True)])
+        return Scores(frame, found.scores, found.probabilities)
+
+    def _of_category(self, column: Column, learned: Any) -> list[Expr]:
+        index = Shared(code(column.value, column.type, learned["values"]), "code")
+        terms = []
+        for counts in learned["counts"]:
+            smoothed = [n + self.smoothing for n in counts] if self.smoothing or any(counts) else [1.0] * len(counts)
+            whole = sum(smoothed)
+            logarithms = [math.log(n / whole) if n else IMPOSSIBLE for n in smoothed]
+            terms.append(coalesce(pick(index, logarithms, DOUBLE), 0.0))
+        return terms
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        rows = []
+        for place, value in enumerate(learned["classes"]):
+            rows.append({"class": value, "column": "(all rows)", "counts": learned["weights"][place]})
+            for name, each in learned["features"].items():
+                if "values" in each:
+                    own = {"counts": dict(zip(each["values"], each["counts"][place], strict=True))}
+                else:
+                    own = {"mean": each["means"][place], "deviation": each["deviations"][place]}
+                rows.append({"class": value, "column": name, **own})
+        return rows
+
+
+def _of_number(column: Column, learned: Any) -> list[Expr]:
+    means, deviations = learned["means"], learned["deviations"]
+    reach = min(1e100 * min(deviations), 1e307)
+    x = Shared(sql("models/naive_bayes.within", column.finite, min(means) - reach, max(means) + reach), "feature")
+    return [
+        sql("models/naive_bayes.normal", x, mean, math.sqrt(0.5) / deviation, -math.log(deviation))
+        for mean, deviation in zip(means, deviations, strict=True)
+    ]
+
+
+def _curves(training: Training, column: Column) -> Fit[Any]:
+    classes = training.classes or []
+    found = yield from class_moments(training.rows, column.finite, training.target, classes, training.weight)
+    whole = sum(each.weight for each in found.values())
+    mean = sum(each.mean * (each.weight / whole) for each in found.values())
+    if len({each.mean for each in found.values()}) < 2 and not any(each.spread for each in found.values()):
+        return None
+    spread = math.hypot(*(math.hypot(e.spread, e.mean - mean) * math.sqrt(e.weight / whole) for e in found.values()))
+    least = spread * math.sqrt(LEAST_VARIANCE)
+    if flat := [value for value, each in found.items() if not each.spread]:
+        warn(f"column {column.name!r} has no spread in class {listing(flat)}, which gets a tiny one")
+    return {
+        "means": [found[value].mean if value in found else mean for value in classes],
+        "deviations": [(found[value].spread or least) if value in found else spread for value in classes],
+    }
+
+
+def _counts(training: Training, column: Column) -> Fit[Any]:
+    classes, weight = training.classes or [], training.weight
+    outputs = {"label": comparable(training.target), "value": column.value, **({} if weight is None else {"w": weight})}
+    keys: dict[str, Expr] = {"label": Ref("label"), "value": Ref("value")}
+    mass = count() if weight is None else sql("statistics/aggregates.sum", Ref("w"))
+    rows, most = training.rows.select(outputs, "labelled_values"), (MOST_VALUES + 1) * len(classes) + 1
+    found = yield from fetch(select(rows, keys | {"n": mass}, "class_counts", group_by=list(keys.values()), limit=most))
+    counts = {(label, value): n for label, value, n in found}
+    values = column.type.sorted({value for _, value in counts} - {None})
+    if len(values) > MOST_VALUES:
+        raise Error(
+            f"column {column.name!r} has more than {MOST_VALUES:,} distinct values; group rare ones with lump, or "
+            "leave it out"
+        )
+    if len(values) < 2:
+        return None
+    return {"values": values, "counts": [[counts.get((label, value), 0) for value in values] for label in classes]}

@@ -1,0 +1,22 @@
+{% import 'models/stored.sql' as stored %}
+
+{% macro table(rows) %} UNNEST(JSON_QUERY_ARRAY({{ rows }}, '$')) AS _sp_row {% endmacro %}
+
+{% macro value(place) %} CAST(JSON_VALUE(_sp_row, '$[{{ place }}]') AS FLOAT64) {% endmacro %}
+
+{% macro nearest(gap, rows, size, width, k, wanted) %}
+ARRAY(
+  SELECT AS STRUCT {{ stored.steady('n.gap') }} AS f0, n.label AS f1, n.weight AS f2
+  FROM (
+    SELECT {{ gap }} AS gap, {{ value(width) }} AS label, {{ value(width + 1) }} AS weight
+    FROM {{ table(rows) }}
+    WHERE {{ wanted }}
+  ) AS n
+  ORDER BY f0, f1, f2
+  LIMIT {{ k }}
+)
+{% endmacro %}
+
+{% macro field(neighbours, place, field) %} {{ neighbours }}[SAFE_OFFSET({{ place }})].f{{ field }} {% endmacro %}
+
+{% macro total(term, rows, size, width) %} (SELECT SUM({{ term }}) FROM {{ table(rows) }}) {% endmacro %}

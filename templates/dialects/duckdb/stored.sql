@@ -1,0 +1,25 @@
+{% import 'models/stored.sql' as stored %}
+
+{# A subquery streams the pairs, where a lambda would hold them all in memory. It loses the rows' order. #}
+{% macro table(rows, width) %}
+(SELECT {% for i in range(width) %}s.r[{{ i + 1 }}] AS v{{ i }}{{ ', ' if not loop.last else '' }}{% endfor %}
+
+FROM (SELECT UNNEST(CAST({{ rows }} AS DOUBLE[][])) AS r) AS s)
+{% endmacro %}
+
+{% macro value(place) %} s.v{{ place }} {% endmacro %}
+
+{% macro nearest(gap, rows, size, width, k, wanted) %}
+(
+  SELECT MIN(ROW({{ stored.steady('n.gap') }}, n.label, n.weight), {{ k }})
+  FROM (
+    SELECT {{ gap }} AS gap, s.v{{ width }} AS label, s.v{{ width + 1 }} AS weight
+    FROM {{ table(rows, width + 2) }} AS s
+    WHERE {{ wanted }}
+  ) AS n
+)
+{% endmacro %}
+
+{% macro field(neighbours, place, field) %} {{ neighbours }}[{{ place | int + 1 }}][{{ field | int + 1 }}] {% endmacro %}
+
+{% macro total(term, rows, size, width) %} (SELECT SUM({{ term }}) FROM {{ table(rows, width + 1) }} AS s) {% endmacro %}

@@ -1,0 +1,30 @@
+{% import 'models/stored.sql' as stored %}
+
+{# Materialized, so that the text is parsed once and not for every row. #}
+{% macro table(rows, width) %}
+WITH s AS MATERIALIZED (
+  SELECT {% for i in range(width) %}CAST(j.r ->> {{ i }} AS DOUBLE PRECISION) AS v{{ i }}{{ ', ' if not loop.last else '' }}{% endfor %}
+
+  FROM JSONB_ARRAY_ELEMENTS(CAST({{ rows }} AS JSONB)) AS j(r)
+)
+{% endmacro %}
+
+{% macro value(place) %} s.v{{ place }} {% endmacro %}
+
+{% macro nearest(gap, rows, size, width, k, wanted) %}
+ARRAY(
+  {{ table(rows, width + 2) }}
+  SELECT ARRAY[n.gap, n.label, n.weight]
+  FROM (
+    SELECT {{ stored.steady('n.gap') }} AS gap, n.label, n.weight
+    FROM (SELECT {{ gap }} AS gap, s.v{{ width }} AS label, s.v{{ width + 1 }} AS weight FROM s WHERE {{ wanted }} OFFSET 0) AS n
+    ORDER BY 1, 2, 3
+    LIMIT {{ k }}
+  ) AS n
+  ORDER BY 1
+)
+{% endmacro %}
+
+{% macro field(neighbours, place, field) %} ({{ neighbours }})[{{ place | int + 1 }}][{{ field | int + 1 }}] {% endmacro %}
+
+{% macro total(term, rows, size, width) %} ({{ table(rows, width + 1) }} SELECT SUM({{ term }}) FROM s) {% endmacro %}

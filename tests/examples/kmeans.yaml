@@ -1,0 +1,2 @@
+- {k: 3}
+- {columns: [height, grade, member], k: 2, name: segment}

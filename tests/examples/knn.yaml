@@ -1,0 +1,2 @@
+- {probabilities: true}
+- {target: height, steps: [{knn: {k: 3, votes: distance, metric: manhattan, columns: [amount, price, grade]}}]}

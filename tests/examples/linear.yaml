@@ -1,0 +1,1 @@
+- {target: height, steps: [linear]}

@@ -1,0 +1,1 @@
+- {columns: [amount, price, grade, constant], probabilities: true}

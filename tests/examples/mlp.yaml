@@ -1,0 +1,2 @@
+- {hidden: [4, 3], probabilities: true}
+- {target: height, steps: [{mlp: {hidden: 3, sample: 40, columns: [amount, price]}}]}

@@ -1,0 +1,2 @@
+- {probabilities: true}
+- {target: grade, weight: height, steps: [{naive_bayes: {smoothing: 0.0, probabilities: true}}]}

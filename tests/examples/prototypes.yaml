@@ -1,0 +1,2 @@
+- {k: 3, columns: [height, price]}
+- steps: [split, {prototypes: {k: 2, by: y, columns: [height, amount]}}]

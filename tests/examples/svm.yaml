@@ -1,0 +1,2 @@
+- {columns: [height, member, grade], probabilities: true}
+- {target: grade, steps: [{svm: {kernel: linear, columns: [height, amount], probabilities: true}}]}
