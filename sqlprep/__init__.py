@@ -20,6 +20,7 @@ _HOMES = {
     "Table": "engines.table",
     "categorical": "core.selectors",
     "connect": "engines.connecting",
+    "distances": "analysis.distances",
     "everything": "core.selectors",
     "load": "recipe.fitted_file",
     "matches": "core.selectors",
@@ -40,7 +41,7 @@ def __getattr__(name: str) -> Any:
             )
         except Error:
             found = None
-        if found is not None and found.__name__ == name:
+        if found is not None and found.__name__.lower() == name.lower():
             return found
     raise AttributeError(f"module 'sqlprep' has no attribute {name!r}")
 

@@ -62,7 +62,7 @@ def training_of(
     if weight is not None:
         rows = rows.such_that(weight.finite > 0.0)
     (size,), counts, _ = yield from gather(
-        [aggregate(rows, count()), _class_counts(rows, target, tasks), _check_weights(frame, weight)]
+        [aggregate(rows, count()), _class_counts(rows, target, tasks), check_weights(frame, weight)]
     )
     if not size:
         needs = f"a value of {target.name!r}" + (" and a weight above zero" if weight else "")
@@ -102,7 +102,7 @@ def _is_continuous(target: Column, counts: dict[Any, int], size: int, tasks: tup
     return not target.type.whole_range or len(counts) > min(FEW_WHOLE_NUMBERS, size // 2)
 
 
-def _check_weights(frame: Frame, weight: Column | None) -> Fit[None]:
+def check_weights(frame: Frame, weight: Column | None) -> Fit[None]:
     if weight is not None:
         (bad,) = yield from aggregate(frame.train, count_where(sql("models/common.is_bad_weight", weight.number)))
         if bad:

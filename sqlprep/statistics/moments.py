@@ -30,16 +30,16 @@ def moments(rows: Rows, x: Expr) -> Fit[Moments]:
         (n,) = yield from aggregate(rows, count(x))
         return Moments(n, low, None if low is None else 0.0)
     # Sums around a value of the data keep small integers exact.
-    found, sound = yield from _around(rows, x, low, _unit(low, high))
+    found, sound = yield from _around(rows, x, low, safe_unit(low, high))
     if not sound:
         low, high = yield from extent(rows, x)
         if found.mean is None:
-            found, _ = yield from _around(rows, x, low, _unit(low, high))
-        found, _ = yield from _around(rows, x, found.mean, _unit(low, high))
+            found, _ = yield from _around(rows, x, low, safe_unit(low, high))
+        found, _ = yield from _around(rows, x, found.mean, safe_unit(low, high))
     return found
 
 
-def _unit(low: float, high: float) -> float:
+def safe_unit(low: float, high: float) -> float:
     """A power of two that keeps squares from overflowing or vanishing, or 1 if they would not."""
     exponent = math.frexp(max(abs(low), abs(high)))[1]
     return 1.0 if abs(exponent) < 300 else 2.0 ** min(1000, max(-1000, -exponent))
