@@ -8,12 +8,16 @@ from sqlprep.core.errors import Error, listing
 from sqlprep.core.expr import Expr, Ref, Shared, sql
 from sqlprep.core.frame import KEY, Frame
 from sqlprep.core.functions import any_of, count, count_where, is_missing
+from sqlprep.core.names import HIDDEN
 from sqlprep.core.options import option
 from sqlprep.core.relation import select
 from sqlprep.core.requests import Fit, aggregate, fetch
+from sqlprep.core.types import BIGINT
 from sqlprep.steps.base import Step
 
 DRAW_RANGE = 2000000011 * 2**22
+ROW = HIDDEN + "row"  # like KEY, but another for each copy of a row; there only once a step has repeated rows
+_MOST_KEYS_PER_ROW = 32  # in the range of an id that counts as dense
 
 
 def draw(key: Expr, seed: int, stream: Any = 0) -> Expr:
@@ -24,6 +28,11 @@ def draw(key: Expr, seed: int, stream: Any = 0) -> Expr:
     x = Shared(sql("rows/random.first_round", key, s1, s2), "hash")
     y = Shared(sql("rows/random.second_round", x, key, s1, s3), "hash")
     return sql("rows/random.third_round", y, key, s2, s3)
+
+
+def row_key(frame: Frame) -> Expr:
+    """What to draw on, where each copy of a row is to have a chance of its own."""
+    return Ref(ROW if ROW in frame.hidden else KEY)
 
 
 class RandomStep(Step, abstract=True):
@@ -38,30 +47,45 @@ class RandomStep(Step, abstract=True):
         return replace(frame, draws=frame.draws + 1)
 
 
+def keys_are_hashed(frame: Frame) -> bool:
+    """Whether each scan of KEY costs an MD5 for every row."""
+    types = [frame.input[name].type for name in frame.ids] if frame.input else []
+    return bool(types) and not (len(types) == 1 and BIGINT.holds(types[0]))
+
+
 def check_ids(frame: Frame) -> Fit[None]:
-    """Draws stand on the id, so it must name each row of the input once."""
-    if not frame.ids or frame.input is None or frame.draws:
+    """Draws stand on the id, so it must name each row of the input once. Later steps get the answers for free."""
+    if not frame.ids or frame.input is None:
         return
     source, names = frame.input, listing(frame.ids)
     ids = [source[name] for name in frame.ids]
     fractions = [
         sql("values/cast.has_fraction", c.value) for c in ids if c.type.family == "numeric" and not c.type.whole_range
     ]
-    rows, distinct, missing, fractional = yield from aggregate(
+    ends = [sql(f"statistics/aggregates.{end}", Ref(KEY)) for end in ("minimum", "maximum")]
+    rows, missing, fractional, *extent = yield from aggregate(
         source.rows,
         count(),
-        sql("statistics/aggregates.distinct", Ref(KEY)),
         count_where(any_of([is_missing(column.value) for column in ids])),
         count_where(any_of(fractions)),
+        *([] if keys_are_hashed(frame) else ends),
     )
     if missing:
         raise Error(f"the id {names} is missing in {missing:,} rows; fill it, or leave id out of the recipe")
     if fractional:
         raise Error(f"the id {names} has fractions, which engines spell differently; use whole numbers or text")
-    if distinct < rows:  # two keys can also collide, so look at the ids themselves
+    if not rows:
+        return
+    if extent and extent[1] - extent[0] < min(rows * _MOST_KEYS_PER_ROW, 10**9):
+        distinct = sql("dialect/rows.count_dense_keys", Ref(KEY), *extent)
+    else:
+        distinct = sql("dialect/rows.count_keys", Ref(KEY), [column.value for column in ids])
+    if (yield from aggregate(source.rows, distinct))[0] < rows:  # two keys can also collide, so look at the ids
         keys = {column.name: Ref(column.name) for column in ids}
         counted = select(source.relation, {**keys, KEY: count()}, "id_counts", group_by=list(keys.values()))
-        repeated = yield from fetch(select(counted, keys, "repeated_ids", where=Ref(KEY) > 1, limit=3))
+        repeated = yield from fetch(
+            select(counted, keys, "repeated_ids", where=Ref(KEY) > 1, order_by=list(keys.values()), limit=3)
+        )
         if repeated:
             examples = listing(row[0] if len(row) == 1 else row for row in repeated)
             raise Error(f"the id {names} repeats, as in {examples}; name columns that are unique together")

@@ -5,7 +5,7 @@ COALESCE({{ text }}, {{ dialect.text.character(30) }}){{ ' || ' ~ dialect.text.c
 {% endfor %}
 {% endmacro %}
 
-{% macro fits_bigint(x) %} {{ x }} = FLOOR({{ x }}) AND {{ x }} BETWEEN -9223372036854775807 AND 9223372036854775807 {% endmacro %}
+{% macro fits_bigint(x) %} {{ x }} = FLOOR({{ x }}) AND {{ x }} >= -9223372036854775807 AND {{ x }} < 9223372036854775807 {% endmacro %}
 
 {# Where rows have no order, a row is known by its content, and identical rows by a count among themselves. #}
 {% macro fingerprint(content) %}

@@ -1,0 +1,76 @@
+"""What the steps that draw rows share."""
+
+from typing import Any
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import NULL, Expr, sql
+from sqlprep.core.frame import TRAIN, Column, Frame
+from sqlprep.core.functions import cast, when
+from sqlprep.core.requests import Fit, gather
+from sqlprep.core.selectors import Names, as_list
+from sqlprep.core.types import TEXT, Type
+from sqlprep.steps.measured import MeasuringStep
+from sqlprep.steps.portions import Boundaries, Measured, count_units, measure
+from sqlprep.steps.randomness import RandomStep, check_ids, draw
+from sqlprep.steps.ranking import Ranking
+from sqlprep.steps.strata import learn_strata, strata_of
+
+STRATIFY = "Keep these columns' proportions. A continuous column counts by its quantile bins."
+
+
+class DrawingStep(MeasuringStep, RandomStep, abstract=True):
+    """Subclasses declare the option `stratify`, or override `learn` and `ranking`."""
+
+    stratify: Names | None
+
+    @property
+    def training_only(self) -> bool:
+        return True
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        return learn_strata(frame, self.stratify)
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return [{"column": name, "cuts": cuts} for name, cuts in (learned or {}).get("cuts", {}).items()]
+
+    def ranking(self, frame: Frame, learned: Any, group: Names | None = None, **details: Any) -> Ranking:
+        """Of the training rows."""
+        names = frame.choose(as_list(group), ("numeric", "categorical", "temporal"))
+        return Ranking(
+            frame,
+            lambda key: self.draw(frame, key),
+            strata_of(frame, self.stratify, learned),
+            [frame.need(name) for name in names],
+            among=frame.is_train,
+            **details,
+        )
+
+    def redraw(self, frame: Frame, key: Expr) -> Expr:
+        """Independent of the draw that ranks the rows."""
+        return draw(key, self.seed, f"{frame.draws} again")
+
+
+def measure_and_check(ranking: Ranking, boundaries: Boundaries | None) -> Fit[Measured]:
+    """Without boundaries, it only counts."""
+    measuring = count_units(ranking) if boundaries is None else measure(ranking, boundaries)
+    return (yield from gather([check_ids(ranking.frame), measuring]))[1]
+
+
+def with_split(frame: Frame, name: str, is_train: Expr) -> Frame:
+    marker = Column(name, TEXT, cast(when(is_train, "train", "test"), TEXT), role="marker")
+    return frame.add([marker], hidden={TRAIN: is_train})
+
+
+def with_absent(frame: Frame, name: str, of: Type, role: str = "marker") -> Frame:
+    return frame.add([Column(name, of, cast(NULL, of), role=role, absent=True)])
+
+
+def refuse_second_split(frame: Frame) -> None:
+    if frame.is_train is not None:
+        raise Error("the rows are split already; use folds to divide the training rows further")
+
+
+def enough(ranking: Ranking, units: Expr, needed: int, problem: str) -> Expr:
+    """True, but it makes the query fail if there are fewer units than needed."""
+    too_few = units < needed if ranking.among is None else ranking.among & (units < needed)
+    return sql("dialect/rows.fail_if", too_few, f"sqlprep: {problem}")

@@ -1,0 +1,118 @@
+from fractions import Fraction
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, at, listing, warn
+from sqlprep.core.expr import Expr
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast, coalesce, code, is_present, pick, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.types import DOUBLE, as_value_of
+from sqlprep.statistics.overall import Overall
+from sqlprep.steps.copies import repeat_rows
+from sqlprep.steps.drawing import measure_and_check, with_absent
+from sqlprep.steps.measured import MeasuringStep
+from sqlprep.steps.portions import Measured, portions, rounded_share
+from sqlprep.steps.randomness import RandomStep
+from sqlprep.steps.ranking import Ranking, Sizes
+from sqlprep.steps.strata import strata_of
+
+MOST_CLASSES = 2_000
+_NOT_CLASSES = "balance needs classes, so bin the target first"
+
+
+class Balance(MeasuringStep, RandomStep):
+    """Even out the classes of the target.
+
+    - `oversample` keeps every row, and repeats those of each smaller class until it has round(largest * ratio). Its
+      rows are repeated equally often, and a random few once more. Copies follow their original.
+    - `undersample` keeps a random round(smallest / ratio) rows of each larger class.
+    - `weights` adds a column of rows / (classes * class rows), times the class's cost and any weight that the row had.
+      Models that follow use it.
+
+    Test rows and rows without a target stay as they are, with a class weight of 1. Only classes that have rows count.
+    It takes up to 2,000 classes.
+    """
+
+    method: Literal["oversample", "undersample", "weights"] = option("oversample", "See above.")
+    ratio: Annotated[float, Meta(gt=0, le=1)] = option(1.0, "The smallest class over the largest, afterwards.")
+    costs: dict[Any, Annotated[float, Meta(gt=0, lt=1e100)]] | None = option(
+        None, "With `weights`: `{class: cost of getting it wrong}`. Other classes cost 1."
+    )
+    name: str = option("weight", "With `weights`: the column to add.")
+
+    @property
+    def training_only(self) -> bool:
+        return True
+
+    def check(self) -> None:
+        if misplaced := self.changed().keys() & ({"ratio"} if self.method == "weights" else {"costs", "name"}):
+            raise Error(f"{min(misplaced)} does not go with method {self.method}; leave it out, or change the method")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        target = frame[frame.choose(frame.target.name, ("categorical", "numeric", "temporal"))[0]]
+        counts = (yield from Overall(frame, target).categories(MOST_CLASSES, _NOT_CLASSES)).counts
+        if target.type.family == "numeric" and len(counts) > 10 and any(value % 1 for value in counts):
+            raise Error(f"the target {target.name!r} is continuous; {_NOT_CLASSES}")
+        if len(counts) < 2:
+            warn(f"the target {target.name!r} has fewer than two classes, so there is nothing to balance")
+        with at("costs"):
+            costs = {as_value_of(target.type, value): cost for value, cost in (self.costs or {}).items()}
+            if strangers := [value for value in costs if value not in counts and value not in target.type.values]:
+                raise Error(f"{listing(strangers)} is no class of {target.name!r}; choose from {listing(counts)}")
+        classes = [{"class": value, "rows": rows} for value, rows in counts.items()]
+        even = sum(counts.values()) / max(len(counts), 1)
+        for each in classes if self.method == "weights" else ():
+            each["weight"] = even / each["rows"] * costs.get(each["class"], 1)
+        return {"classes": classes}
+
+    def measure(self, frame: Frame, learned: Any) -> Fit[Measured | None]:
+        if self.method == "weights":
+            return None
+        return (yield from measure_and_check(self._ranking(frame), self._boundaries))
+
+    def build(self, frame: Frame, learned: Any, found: Measured | None) -> Frame:
+        if self.method == "weights":
+            return frame.add([Column(self.name, DOUBLE, self._weight(frame, learned["classes"]), role="weight")])
+        cut, takes_part = portions(self._ranking(frame), self._boundaries, found), _takes_part(frame)
+        if self.method == "undersample":
+            return self.drawn(cut.frame.keep_rows(~takes_part | cut.index.equals(0)))
+        times = cut.per_stratum(lambda sizes: self._quota(sizes) // sizes.stratum + 1) - cut.index
+        return self.drawn(repeat_rows(cut.frame, when(takes_part, times, 1)))
+
+    def added_rows(self, found: Measured | None) -> int | None:
+        return 0 if found is None else found.sum(lambda sizes: self._quota(sizes) - sizes.stratum)
+
+    def skip(self, frame: Frame, learned: Any) -> Frame:
+        return with_absent(frame, self.name, DOUBLE, "weight") if self.method == "weights" else frame
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return learned["classes"]
+
+    def _quota(self, sizes: Sizes) -> Any:
+        if self.method == "oversample":
+            least = rounded_share(sizes.largest, self.ratio)
+            return when(sizes.stratum < least, least, sizes.stratum)
+        most = rounded_share(sizes.smallest, 1 / Fraction(self.ratio))
+        return when(sizes.stratum > most, most, sizes.stratum)
+
+    def _boundaries(self, sizes: Sizes) -> list[Any]:
+        return [self._quota(sizes) % sizes.stratum if self.method == "oversample" else self._quota(sizes)]
+
+    def _ranking(self, frame: Frame) -> Ranking:
+        strata = strata_of(frame, frame.target.name, None)
+        return Ranking(frame, lambda key: self.draw(frame, key), strata, among=_takes_part(frame))
+
+    def _weight(self, frame: Frame, classes: list[dict[str, Any]]) -> Expr:
+        target = frame.need(frame.target.name)
+        index = code(target.value, target.type, [each["class"] for each in classes])
+        index = index if frame.is_train is None else when(frame.is_train, index)
+        weight = cast(coalesce(pick(index, [each["weight"] for each in classes], DOUBLE), 1.0), DOUBLE)
+        return weight if frame.weight is None else weight * frame.weight.number
+
+
+def _takes_part(frame: Frame) -> Expr:
+    labelled = is_present(frame.target.value)
+    return labelled if frame.is_train is None else frame.is_train & labelled

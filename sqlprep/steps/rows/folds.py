@@ -1,0 +1,73 @@
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr, Ref
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast, divisor, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.selectors import Names
+from sqlprep.core.types import INTEGER
+from sqlprep.steps.drawing import STRATIFY, DrawingStep, enough, measure_and_check, with_absent
+from sqlprep.steps.portions import MOST_INLINED_BOUNDARIES, Measured, portions
+from sqlprep.steps.ranking import RANK, SIZES, Ranking, Sizes
+
+
+class Folds(DrawingStep):
+    """Number each row with its fold for cross-validation, from 0.
+
+    Fold sizes differ by at most one, overall and in each stratum, counted in groups where there are groups. A group
+    belongs to its commonest stratum. A missing stratum or group is one of its own. After a split, only the training
+    rows get a fold. More folds than rows or groups is an error.
+    """
+
+    k: Annotated[int, Meta(ge=2, lt=2**31)] | Literal["loo"] = option(
+        10, "How many folds. `loo` leaves one out: a fold for each row or group."
+    )
+    stratify: Names | None = option(None, STRATIFY)
+    group: Names | None = option(None, "Keep rows that share these columns together.")
+    name: str = option("fold", "The column to add.")
+
+    def measure(self, frame: Frame, learned: Any) -> Fit[Measured]:
+        ranking = self._ranking(frame, learned)
+        few_folds = self.k != "loo" and self.k <= MOST_INLINED_BOUNDARIES
+        found = yield from measure_and_check(ranking, self._boundaries if few_folds else None)
+        if self.k != "loo" and found.total < self.k:
+            raise Error(f"k is {self.k:,}, but there are only {found.total:,} {ranking.noun}; use fewer folds")
+        return found
+
+    def build(self, frame: Frame, learned: Any, found: Measured | None) -> Frame:
+        ranking, check, k = self._ranking(frame, learned), None, self.k
+        if k == "loo":
+            ranked, fold = ranking.ranked(), SIZES.before + Ref(RANK)
+        else:
+            cut = portions(ranking, self._boundaries, found, self._portion_of)
+            # Each stratum starts at the fold after the one that got the previous stratum's last spare unit.
+            ranked, fold = cut.frame, cut.index
+            if ranking.strata:
+                fold = (fold + cut.per_stratum(lambda sizes: sizes.before % k)) % k
+            if found is None:
+                check = enough(ranking, SIZES.total, k, f"folds has fewer {ranking.noun} than its {k} folds")
+        fold = fold if frame.is_train is None else when(frame.is_train, fold)
+        return self.drawn(ranked.add([Column(self.name, INTEGER, cast(fold, INTEGER), role="marker")], where=check))
+
+    def added_rows(self, found: Measured) -> int:
+        return 0
+
+    def skip(self, frame: Frame, learned: Any) -> Frame:
+        return with_absent(frame, self.name, INTEGER)
+
+    def _boundaries(self, sizes: Sizes) -> list[Any]:
+        """The first portions take one spare unit each."""
+        assert self.k != "loo"
+        least, spare = sizes.stratum // self.k, sizes.stratum % self.k
+        return [least * index + when(spare < index, spare, index) for index in range(1, self.k)]
+
+    def _portion_of(self, rank: Expr, sizes: Sizes) -> Expr:
+        least, spare = sizes.stratum // self.k, sizes.stratum % self.k
+        return when(rank < spare * (least + 1), rank // (least + 1), (rank - spare) // divisor(least))
+
+    def _ranking(self, frame: Frame, learned: Any) -> Ranking:
+        return self.ranking(frame, learned, self.group, joins_copies=True)

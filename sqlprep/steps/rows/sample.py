@@ -1,0 +1,80 @@
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, warn
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.selectors import Names
+from sqlprep.steps.copies import repeat_rows, times_drawn
+from sqlprep.steps.drawing import STRATIFY, DrawingStep, enough, measure_and_check
+from sqlprep.steps.portions import Measured, portions, rounded_share
+from sqlprep.steps.ranking import SIZES, Sizes
+
+MOST_DRAWS = 2_000_000_000
+
+
+class Sample(DrawingStep):
+    """Keep a random sample of the rows, in their order.
+
+    `fraction` takes exactly round(rows * fraction), halves up, in each stratum. `n` takes exactly n in all, and each
+    stratum gets its share to within one. A missing stratum or cluster is one of its own, and a cluster belongs to its
+    commonest stratum. Without `replace`, an `n` above the rows is an error. After a split, the test rows all stay.
+    """
+
+    n: Annotated[int, Meta(ge=1, le=MOST_DRAWS)] | None = option(None, "How many rows, or clusters.")
+    fraction: Annotated[float, Meta(gt=0, le=10_000)] | None = option(None, "Their share. Above 1 it needs `replace`.")
+    replace: bool = option(False, "Draw with replacement, so that a row can come up several times.")
+    stratify: Names | None = option(None, STRATIFY)
+    cluster: Names | None = option(None, "Draw whole groups of the rows that share these columns.")
+
+    def check(self) -> None:
+        if (self.n is None) == (self.fraction is None):
+            raise Error("give either n or fraction")
+        if (self.fraction or 0) > 1 and not self.replace:
+            raise Error(f"fraction is {self.fraction:g}; give a share up to 1, or add replace: true")
+
+    def measure(self, frame: Frame, learned: Any) -> Fit[Measured]:
+        ranking = self.ranking(frame, learned, self.cluster)
+        found = yield from measure_and_check(ranking, None if self.replace else self._boundaries)
+        if self.n and found.total < (1 if self.replace else self.n):
+            advice = "" if self.replace else "; lower it, or add replace: true"
+            raise Error(f"n is {self.n:,}, but there are only {found.total:,} {ranking.noun}{advice}")
+        if found.total and found.sum(self._quota) == 0:
+            warn(f"there are too few {ranking.noun}{' in each stratum' * bool(ranking.strata)}, so the sample is empty")
+        return found
+
+    def build(self, frame: Frame, learned: Any, found: Measured | None) -> Frame:
+        ranking, is_train = self.ranking(frame, learned, self.cluster), frame.is_train
+        if self.replace:
+            joined, times = times_drawn(ranking, self._quota, lambda key: self.redraw(frame, key))
+            times = times if is_train is None else when(is_train, times, 1)
+            return self.drawn(repeat_rows(joined, times, may_be_zero=True))
+        cut = portions(ranking, self._boundaries, found)
+        kept = cut.index.equals(0) if is_train is None else ~is_train | cut.index.equals(0)
+        if self.n and found is None:
+            kept &= enough(ranking, SIZES.total, self.n, f"sample has fewer than {self.n} {ranking.noun} to draw from")
+        return self.drawn(cut.frame.keep_rows(kept))
+
+    def added_rows(self, found: Measured) -> int | None:
+        if self.cluster:
+            return None
+        if self.n or not self.stratify:
+            return (self.n or rounded_share(found.total, self.fraction or 1)) - found.total
+        return found.sum(lambda sizes: self._quota(sizes) - sizes.stratum)
+
+    def _quota(self, sizes: Sizes) -> Any:
+        if self.fraction is not None:
+            return rounded_share(sizes.stratum, self.fraction)
+        assert self.n
+        if not self.stratify:
+            return self.n
+        # Rounding the running total, and not each share, makes the shares add up to n.
+        ends = (sizes.before, sizes.before + sizes.stratum)
+        start, end = ((units * (2 * self.n) + sizes.total) // (sizes.total * 2) for units in ends)
+        return end - start
+
+    def _boundaries(self, sizes: Sizes) -> list[Any]:
+        return [self._quota(sizes)]

@@ -1,0 +1,12 @@
+{# Each row `times` times, at least once, with its copies numbered from 0. #}
+{% macro repeated(rows, times, copy) %}
+SELECT t.*, UNNEST(RANGE({{ times }})) AS {{ copy }}
+FROM {{ rows }} AS t
+{% endmacro %}
+
+{% macro fail_if(condition, message) %} CASE WHEN {{ condition }} THEN ERROR({{ message }}) ELSE TRUE END {% endmacro %}
+
+{% macro count_keys(key, parts) %} COUNT(DISTINCT HASH({{ parts | join(', ') }})) {% endmacro %}
+
+{# One bit for each possible key takes the place of a hash table. #}
+{% macro count_dense_keys(key, low, high) %} BIT_COUNT(BITSTRING_AGG({{ key }}, {{ low }}, {{ high }})) {% endmacro %}

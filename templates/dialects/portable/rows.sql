@@ -1,0 +1,13 @@
+{# Equal, or both missing, in a form that the engine can join on. #}
+{% macro same(a, b) %} {{ a }} IS NOT DISTINCT FROM {{ b }} {% endmacro %}
+
+{# True, unless the condition holds: then the query fails, and the engine's error quotes the message. #}
+{% macro fail_if(condition, message) %}
+CAST(CASE WHEN {{ condition }} THEN {{ message }} ELSE '1' END AS INTEGER) = 1
+{% endmacro %}
+
+{# How many different keys there are, or fewer if hashes collide. `parts` are the columns that make the key. #}
+{% macro count_keys(key, parts) %} COUNT(DISTINCT {{ key }}) {% endmacro %}
+
+{# The same, for whole numbers that lie close together. #}
+{% macro count_dense_keys(key, low, high) %} COUNT(DISTINCT {{ key }}) {% endmacro %}

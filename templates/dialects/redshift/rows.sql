@@ -1,0 +1,3 @@
+{% macro repeated(rows, times, copy) %} {{ refuse('redshift cannot repeat rows in one query') }} {% endmacro %}
+
+{% macro same(a, b) %} {{ a }} = {{ b }} OR ({{ a }} IS NULL AND {{ b }} IS NULL) {% endmacro %}

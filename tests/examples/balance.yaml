@@ -1,0 +1,3 @@
+- {}
+- {target: grade, steps: [{split: {test: 0.25}}, {balance: {method: undersample, ratio: 0.8}}]}
+- {method: weights, costs: {"no": 2}}

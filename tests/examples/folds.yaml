@@ -1,0 +1,3 @@
+- {k: 4, stratify: [y, amount]}
+- {k: loo, group: tiny}
+- {steps: [{split: {test: 0.25}}, {folds: {k: 3}}]}

@@ -1,0 +1,3 @@
+- {n: 20, stratify: city}
+- {fraction: 0.5, cluster: day}
+- {fraction: 1.5, replace: true, stratify: member}
