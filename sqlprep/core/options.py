@@ -34,12 +34,12 @@ def _words(annotation: Any) -> list[str]:
 
 
 def options_of(cls: type) -> dict[str, Option]:
-    """A class's own options come first, after `columns`."""
+    """A class's own options come first, after `columns`. One that shares a method's name is declared as `name_`."""
     found: dict[str, Option] = {}
     for base in cls.__mro__:
         for name, annotation in inspect.get_annotations(base).items():
             if isinstance(declared := vars(base).get(name), Option):
-                found.setdefault(name, replace(declared, type=annotation))
+                found.setdefault(name.removesuffix("_"), replace(declared, type=annotation))
     return dict(sorted(found.items(), key=lambda item: item[0] != "columns"))
 
 
@@ -59,7 +59,7 @@ class Options:
                 if name not in given and spec.default is REQUIRED:
                     raise Error(f"it needs the parameter {name!r}. {spec.description}")
                 vars(self)[name] = _converted(name, spec, given[name]) if name in given else spec.default
-            self.check()
+            type(self).check(self)
 
     @classmethod
     def kind(cls) -> str:
