@@ -9,7 +9,7 @@ The columns are expressions that are NULL where they are missing or not finite, 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -40,6 +40,7 @@ class Comoments:
     means: Array
     spreads: Array  # the population's standard deviations; exactly 0 for a constant
     correlation: Array  # a constant's row and column are 0, also on the diagonal
+    is_filled: bool = False  # gaps stood at their column's mean
 
     @property
     def is_plenty(self) -> bool:
@@ -54,7 +55,9 @@ class Comoments:
     def of(self, places: Sequence[int]) -> "Comoments":
         """Those of some of the columns, in this order."""
         at = np.array(places, dtype=int)
-        return Comoments(self.count, self.weight, self.means[at], self.spreads[at], self.correlation[np.ix_(at, at)])
+        return replace(
+            self, means=self.means[at], spreads=self.spreads[at], correlation=self.correlation[np.ix_(at, at)]
+        )
 
     def axes(self) -> tuple[Array, Array]:
         """The correlation's eigenvalues and (in columns) eigenvectors, without those that are only rounding noise."""
@@ -90,7 +93,7 @@ def filled_comoments(rows: Rows, xs: Sequence[Expr], weight: Expr | None = None)
     rows = rows if weight is None else rows.such_that(weight > 0)
     found = yield from gather(moments(rows, x) for x in xs)
     filled = [coalesce(x, each.mean or 0.0) for x, each in zip(xs, found, strict=True)]
-    return (yield from _of_whole_rows(rows, filled, weight))
+    return replace((yield from _of_whole_rows(rows, filled, weight)), is_filled=True)
 
 
 def sturdy_comoments(rows: Rows, xs: Sequence[Expr], weight: Expr | None = None) -> Fit[Comoments]:

@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+from sqlprep.core.expr import Expr, Shared
 from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import pick
+from sqlprep.core.types import DOUBLE, enum
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Reversal:
     context: Sequence[str] = ()  # other columns that it reads, as the step saw them
     from_any: bool = False  # some of `made` are enough
     exact: bool = False  # the very same values come back
+    moves: bool = False  # only the name changes
 
 
 @runtime_checkable
@@ -39,3 +43,11 @@ def value_reversals(
         return Reversal([made], [source], lambda frame: [restore(frame[made], source, frame)], **more)
 
     return [reversal(name) for name in before.columns if name in learned["columns"]]
+
+
+def category_at(index: Expr, values: Sequence[Any], source: Column) -> Column:
+    """The source column, from each row's index among its values."""
+    of = DOUBLE if source.type.kind == "float" else source.type
+    if of.kind == "enum":
+        of = enum(dict.fromkeys([*of.values, *values]))
+    return Column(source.name, of, pick(Shared(index, "index"), values, of))

@@ -1,0 +1,41 @@
+"""Steps that replace several numbers by linear combinations of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.names import Namer
+from sqlprep.core.options import option
+from sqlprep.core.selectors import Columns
+from sqlprep.core.types import DOUBLE
+from sqlprep.steps.base import Step
+
+
+class ProjectingStep(Step, abstract=True):
+    """Implement `learn`, whose result lists the sources under `columns`, and `combinations`."""
+
+    columns: Columns = option(None, "A name, a list or a selector. By default, every numeric column.")
+    keep: bool = option(False, "Keep the source columns too.")
+
+    def combinations(self, sources: list[Column], learned: Any) -> Mapping[str, Expr]:
+        raise NotImplementedError
+
+    def sources(self, frame: Frame) -> list[Column]:
+        sources = [frame[name] for name in frame.choose(self.columns, ("numeric",))]
+        if not sources:
+            raise Error("there is no numeric column to combine; encode or derive some first")
+        if any(column.role == "target" for column in sources):
+            raise Error(f"the target {frame.target.name!r} would leak into the result; take it out of columns")
+        return sources
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        made = self.combinations([frame.need(name) for name in learned["columns"]], learned)
+        place = min(map(list(frame.columns).index, learned["columns"]))
+        if self.keep:
+            place = 1 + max(map(list(frame.columns).index, learned["columns"]))
+        others = [column for name, column in frame.columns.items() if self.keep or name not in learned["columns"]]
+        namer = Namer(column.name for column in others)
+        new = [Column(namer.unique(name), DOUBLE, expr) for name, expr in made.items()]
+        return frame.project([*others[:place], *new, *others[place:]])

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from msgspec import Meta
+
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import count
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.steps.pruning import PruningStep
+
+
+class DropSparse(PruningStep):
+    """Drop the columns that are mostly missing in the training rows.
+
+    NULL and NaN are missing; zeros and empty texts are not. A column with no values goes at any threshold, unless there
+    are no rows at all.
+    """
+
+    threshold: Annotated[float, Meta(ge=0, le=1)] = option(0.5, "A column goes if more than this share is missing.")
+
+    def reason(self, frame: Frame, column: Column) -> Fit[str | None]:
+        rows, present = yield from aggregate(frame.train, count(), count(column.value))
+        share = (rows - present) / (rows or 1)
+        return f"{share:.1%} of it is missing" if share > self.threshold or share == 1 else None

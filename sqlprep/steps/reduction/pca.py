@@ -1,0 +1,92 @@
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, listing, warn
+from sqlprep.core.expr import Expr, Shared
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import all_of, count, count_where, is_present
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.core.types import DOUBLE
+from sqlprep.models.linear_map import weighted_sum
+from sqlprep.steps.projecting import ProjectingStep
+from sqlprep.steps.reversing import Reversal
+
+USUAL_VARIANCE = 0.95
+
+
+class PCA(ProjectingStep):
+    """Replace numbers by their principal components, `pc1`, `pc2`, ...
+
+    The columns are centred but not scaled, so put `scale` first if their units differ. Each axis has its largest
+    loading positive. Axes of equal variance lie as near as they can to the first columns.
+
+    A row with a missing or infinite value gets missing components, with a warning: put `impute` first. The axes come
+    from the complete rows, or where those are few, from all rows with the gaps at their means. A constant or empty
+    column has no part in the components that vary. It takes up to 500 columns.
+    """
+
+    components: Annotated[int, Meta(ge=1)] | None = option(None, "How many to keep.")
+    variance: Annotated[float, Meta(gt=0, le=1)] | None = option(
+        None, "Or keep the fewest that explain this share of the variance. By default, 0.95."
+    )
+
+    def check(self) -> None:
+        if self.components and self.variance:
+            raise Error("give either components or variance")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        from sqlprep.models.principal_axes import principal_axes
+        from sqlprep.statistics.comoments import sturdy_comoments
+
+        sources = self.sources(frame)
+        if self.components and self.components > len(sources):
+            raise Error(f"components is {self.components}, but {len(sources)} columns have only as many; ask for fewer")
+        found = yield from sturdy_comoments(frame.train, [column.finite for column in sources])
+        varying = [column for column, spread in zip(sources, found.spreads, strict=True) if spread]
+        if flat := [column.name for column in sources if column not in varying]:
+            warn(f"there is no spread in {listing(flat)}, so it adds nothing to the components")
+        if found.is_filled or (yield from aggregate(frame.train, count())) != [found.count]:
+            yield from _warn_of_gaps(frame, varying)
+        axes, shares = principal_axes(found)
+        wanted = (self.variance or USUAL_VARIANCE) - 1e-12
+        enough = next((place + 1 for place, so_far in enumerate(accumulate(shares)) if so_far >= wanted), 1)
+        kept = self.components or enough
+        names = [column.name for column in sources]
+        return {"columns": names, "means": found.means, "axes": axes[:kept], "shares": shares[:kept]}
+
+    def combinations(self, sources: list[Column], learned: Any) -> Mapping[str, Expr]:
+        offsets = [Shared(c.finite - mean, "centred") for c, mean in zip(sources, learned["means"], strict=True)]
+        return {f"pc{place + 1}": weighted_sum(offsets, axis) for place, axis in enumerate(learned["axes"])}
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        made = [name for name, column in after.columns.items() if before.columns.get(name) is not column]
+
+        def restore(frame: Frame) -> list[Column]:
+            axes = {name: axis for name, axis in zip(made, learned["axes"], strict=True) if name in frame.columns}
+            scores = [Shared(frame[name].finite, "component") for name in axes]
+            return [
+                Column(name, DOUBLE, weighted_sum(scores, [axis[place] for axis in axes.values()]) + mean)
+                for place, (name, mean) in enumerate(zip(learned["columns"], learned["means"], strict=True))
+            ]
+
+        return [Reversal(made, learned["columns"], restore, from_any=True)]
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        return [
+            {
+                "component": f"pc{place + 1}",
+                "share of variance": share,
+                "loadings": dict(zip(learned["columns"], axis, strict=True)),
+            }
+            for place, (axis, share) in enumerate(zip(learned["axes"], learned["shares"], strict=True))
+        ]
+
+
+def _warn_of_gaps(frame: Frame, columns: list[Column]) -> Fit[None]:
+    (gaps,) = yield from aggregate(frame.train, count_where(~all_of([is_present(c.finite) for c in columns])))
+    if gaps:
+        warn(f"{gaps:,} training rows have a missing value, so their components are missing; put impute first")

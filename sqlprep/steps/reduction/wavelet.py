@@ -1,0 +1,98 @@
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr, Ref, Shared
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, Rows, gather
+from sqlprep.models.linear_map import weighted_sum
+from sqlprep.statistics.moments import moments
+from sqlprep.steps.projecting import ProjectingStep
+
+Weights = dict[int, float]  # of the series' places
+
+MOST_COLUMNS = 1024
+_ROOT = math.sqrt(3)
+_SMOOTHING = {
+    "haar": [math.sqrt(0.5)] * 2,
+    "db2": [tap / math.sqrt(32) for tap in (1 + _ROOT, 3 + _ROOT, 3 - _ROOT, 1 - _ROOT)],
+}
+
+
+class Wavelet(ProjectingStep):
+    """Treat each row's columns as one series, and replace them by its wavelet coefficients, `w1`, `w2`, ...
+
+    The coarsest come first. They are those of PyWavelets' `wavedec` with `mode="periodization"`: the series wraps
+    around, and one of odd length repeats its last value. With 2, 4, 8, ... columns the transform is orthonormal.
+
+    A coefficient that rests on a missing or infinite value is missing. It takes 2 to 1,024 columns, in the order that
+    `columns` lists them.
+    """
+
+    family: Literal["haar", "db2"] = option("haar", "Haar's wavelet, or Daubechies' with four taps.")
+    coefficients: Annotated[int, Meta(ge=1)] | None = option(
+        None,
+        "Keep only this many: those of the largest mean square in training, the first among equals. "
+        "They keep their numbers.",
+    )
+    level: Annotated[int, Meta(ge=1)] | None = option(
+        None, "How often to halve the series. By default, as long as the wavelet fits in it, and at least once."
+    )
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        sources = self.sources(frame)
+        if not 2 <= len(sources) <= MOST_COLUMNS:
+            raise Error(f"a series takes 2 to {MOST_COLUMNS:,} columns, not {len(sources):,}")
+        if self.level and self.level > (deepest := (len(sources) - 1).bit_length()):
+            raise Error(f"level is {self.level}, but {len(sources)} columns can be halved only {deepest} times")
+        every = self._all_coefficients(sources)
+        kept = list(range(1, len(every) + 1))
+        if self.coefficients and self.coefficients > len(every):
+            raise Error(f"coefficients is {self.coefficients}, but there are only {len(every)}; ask for fewer")
+        if self.coefficients:
+            kept = yield from _strongest(frame.train, every, self.coefficients)
+        return {"columns": [column.name for column in sources], "kept": kept}
+
+    def combinations(self, sources: list[Column], learned: Any) -> Mapping[str, Expr]:
+        every = self._all_coefficients(sources)
+        return {f"w{number}": every[number - 1] for number in learned["kept"]}
+
+    def _all_coefficients(self, sources: list[Column]) -> list[Expr]:
+        smoothing = _SMOOTHING[self.family]
+        detail = [tap * (-1) ** place for place, tap in enumerate(reversed(smoothing))]
+        series: list[Weights] = [{place: 1.0} for place in range(len(sources))]
+        details: list[Weights] = []
+        for _ in range(self.level or max(1, (len(sources) // (len(smoothing) - 1)).bit_length() - 1)):
+            series += series[-1:] * (len(series) % 2)
+            series, details = _halved(series, smoothing), [*_halved(series, detail), *details]
+        xs = [Shared(column.finite, "point") for column in sources]
+        return [weighted_sum([xs[place] for place in weights], weights.values()) for weights in [*series, *details]]
+
+
+def _halved(series: Sequence[Weights], taps: Sequence[float]) -> list[Weights]:
+    result = []
+    for start in range(0, len(series), 2):
+        sums: Weights = defaultdict(float)
+        for offset, tap in enumerate(taps, 1 - len(taps) // 2):
+            for place, weight in series[(start + offset) % len(series)].items():
+                sums[place] += tap * weight
+        result.append({place: sums[place] for place in sorted(sums) if abs(sums[place]) > 1e-15})
+    return result
+
+
+def _strongest(rows: Rows, coefficients: list[Expr], wanted: int) -> Fit[list[int]]:
+    named = {f"w{place}": coefficient for place, coefficient in enumerate(coefficients)}
+    transformed = Rows(rows.select(named, "wavelet_coefficients"))
+    found = yield from gather(moments(transformed, Ref(name)) for name in named)
+    sizes = dict(enumerate((math.hypot(each.mean or 0, each.spread or 0) for each in found), 1))
+    noise, kept = max(sizes.values()) * 1e-13, []
+    for _ in range(wanted):
+        bar = max(sizes.values()) - noise
+        kept.append(next(number for number, size in sizes.items() if size >= bar))
+        del sizes[kept[-1]]
+    return sorted(kept)

@@ -1,0 +1,2 @@
+- {}
+- {components: 2, keep: true, columns: [height, constant, price]}

@@ -1,0 +1,2 @@
+- {columns: [amount, height, price, tiny]}
+- {family: db2, coefficients: 3}
