@@ -6,3 +6,8 @@ CAST({{ number }} AS INTEGER)
 CAST(CASE WHEN {{ x }} IS NOT NULL THEN COALESCE({{ number }}, {{ unseen }}) END AS INTEGER)
 {% endif %}
 {% endmacro %}
+
+{# The index that is nearest to a number, or NULL outside the order. #}
+{% macro nearest_index(x, start, size) %}
+CAST(FLOOR(CASE WHEN {{ x }} >= {{ start }} - 0.5 AND {{ x }} < {{ start }} + {{ size }} - 0.5 THEN {{ x }} - {{ start }} + 0.5 END) AS INTEGER)
+{% endmacro %}

@@ -17,3 +17,8 @@ CASE
   ELSE {{ guess }} * 100
 END
 {% endmacro %}
+
+{% macro unscaled(x, centre, spread, low, high) %}
+{% set unit = x if low is none else '(' ~ x ~ ' - ' ~ low ~ ') / (' ~ high ~ ' - ' ~ low ~ ')' %}
+{{ unit }} * {{ spread }}{{ '' if centre is none else ' + ' ~ centre }}
+{% endmacro %}

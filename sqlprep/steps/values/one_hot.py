@@ -1,17 +1,21 @@
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from sqlprep.core.errors import warn
-from sqlprep.core.expr import sql
+from sqlprep.core.expr import Expr, Shared, sql
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import count_where, flag, is_missing
+from sqlprep.core.functions import any_of, count_where, flag, is_missing, is_present, total, when
 from sqlprep.core.options import option
 from sqlprep.core.requests import Fit, aggregate
 from sqlprep.core.types import TINYINT
 from sqlprep.statistics.overall import Overall
 from sqlprep.steps.categories import choose_categories, listed_values
 from sqlprep.steps.column_step import ExpandingStep, Output, Part
+from sqlprep.steps.reversing import Reversal, category_at, new_names
+
+_ROUNDING = 1e-9  # what an indicator may be off by, after it has been scaled and scaled back
 
 
 class OneHot(ExpandingStep):
@@ -43,8 +47,38 @@ class OneHot(ExpandingStep):
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
         values = learned["values"]
-        drops = len(values) == 2 if self.drop == "if_binary" else self.drop == "first" and len(values) > 1
+        drops = self._drops_first(values)
         parts: list[Output] = [
             Part(value, sql("values/one_hot.indicator", column.value, value), TINYINT) for value in values[drops:]
         ]
         return [*parts, Part("missing", flag(is_missing(column.value)), TINYINT)] if learned["missing"] else parts
+
+    def _drops_first(self, values: list[Any]) -> bool:
+        return len(values) == 2 if self.drop == "if_binary" else self.drop == "first" and len(values) > 1
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        names = new_names(before, after)
+
+        def reversal(source: Column, values: list[Any], missing: bool) -> Reversal:
+            drops = self._drops_first(values)
+            made = list(islice(names, len(values) - drops + missing))
+
+            def restore(frame: Frame) -> list[Column]:
+                index = _strongest([Shared(frame[name].finite, "indicator") for name in made], drops)
+                return [category_at(when(index < len(values), index), values, source)]
+
+            return Reversal(made, [source.name], restore, exact=not drops)
+
+        return [
+            reversal(before[name], **learned["columns"][name]) for name in before.columns if name in learned["columns"]
+        ]
+
+
+def _strongest(indicators: list[Expr], first_is_dropped: bool) -> Expr:
+    """The index of the highest indicator, which may be a score. NULL if none is above zero, or one is missing."""
+    from sqlprep.steps.model_step import first_highest
+
+    summed = Shared(total(indicators), "indicated")
+    scores = [1.0 - summed, *indicators] if first_is_dropped else indicators
+    is_set = is_present(summed) & any_of([score > _ROUNDING for score in scores])
+    return Shared(when(is_set, first_highest(scores, _ROUNDING)), "strongest")

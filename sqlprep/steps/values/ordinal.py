@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from sqlprep.core.errors import warn
-from sqlprep.core.expr import sql
+from sqlprep.core.expr import Shared, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import code
 from sqlprep.core.options import option
@@ -12,6 +12,7 @@ from sqlprep.core.types import INTEGER
 from sqlprep.statistics.overall import Overall
 from sqlprep.steps.categories import choose_categories, ordered_categories
 from sqlprep.steps.column_step import Output, ValueStep
+from sqlprep.steps.reversing import Reversal, category_at, value_reversals
 
 Code = Annotated[int, Meta(ge=-(10**9), le=10**9)]
 
@@ -44,3 +45,11 @@ class Ordinal(ValueStep):
         return [
             column.becomes(sql("values/ordinal.numbered", column.value, index, self.start or None, unseen), INTEGER)
         ]
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        def restore(column: Column, source: str, frame: Frame) -> Column:
+            order = learned["columns"][source]["order"]
+            index = sql("values/ordinal.nearest_index", Shared(column.number), self.start, len(order))
+            return category_at(index, order, before[source])
+
+        return value_reversals(learned, before, after, restore, exact=self.unseen in ("missing", None))

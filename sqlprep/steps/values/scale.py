@@ -1,3 +1,5 @@
+import math
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -8,9 +10,11 @@ from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import coalesce, divisor, is_known, when
 from sqlprep.core.options import option
 from sqlprep.core.requests import Fit, gather
+from sqlprep.core.selectors import as_list
 from sqlprep.core.types import DOUBLE
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, ValueStep
+from sqlprep.steps.reversing import Reversal, value_reversals
 
 
 class Scale(GroupedStep, ValueStep):
@@ -41,6 +45,8 @@ class Scale(GroupedStep, ValueStep):
 
     def learn_column(self, values: Values) -> Fit[Any]:
         centre, spread = yield from self._centre_and_spread(values)
+        if is_known(spread) and spread and not math.isfinite(spread):
+            raise Error(f"the spread of column {values.name!r} is too large for a DOUBLE; use method max or decimal")
         if is_known(spread) and not spread:
             warn(f"column {values.name!r} has no spread{' in some group' if self.by else ''}, so it is divided by 1")
         return {"centre": coalesce(centre, 0.0), "spread": divisor(spread)}
@@ -64,10 +70,19 @@ class Scale(GroupedStep, ValueStep):
         return 0.0, magnitude if self.method == "max" else _power_of_ten_above(magnitude)
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        return [self._through("values/scale.scaled", column, learned)]
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        def restore(column: Column, source: str, frame: Frame) -> Column:
+            known = replace(frame, columns={source: column, **frame.columns})
+            return self._through("values/scale.unscaled", column, self.learned_for(known, learned, source))
+
+        return value_reversals(learned, before, after, restore, context=as_list(self.by))
+
+    def _through(self, template: str, column: Column, learned: Any) -> Column:
         centre = None if self.method in ("sum", "max", "decimal") else learned["centre"]
         low, high = (None, None) if self.range == (0, 1) else self.range
-        scaled = sql("values/scale.scaled", column.number, centre, learned["spread"], low, high)
-        return [column.becomes(scaled, DOUBLE)]
+        return column.becomes(sql(template, column.number, centre, learned["spread"], low, high), DOUBLE)
 
 
 def _power_of_ten_above(magnitude: Any) -> Any:

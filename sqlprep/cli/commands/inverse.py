@@ -1,0 +1,38 @@
+"""Turn prepared columns or predictions back into their original units."""
+
+from argparse import ArgumentParser, Namespace
+
+from sqlprep.cli.arguments import add_output, add_source, check_outputs, deliver, open_source
+from sqlprep.core.dialects import DIALECTS
+from sqlprep.core.errors import Error
+from sqlprep.recipe.fitted_file import load
+from sqlprep.report.progress import progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("fitted", metavar="FITTED", help="a file that fit or run --save wrote")
+    add_source(parser, optional=True)
+    add_output(parser)
+    parser.add_argument(
+        "--like", nargs=2, metavar=("COLUMN", "OTHER"), action="append", help="COLUMN is in the units of OTHER"
+    )
+    parser.add_argument("--table", metavar="NAME", help="in place of SOURCE: print a SELECT over this table")
+    parser.add_argument("--dialect", metavar="D", help=f"with --table: {', '.join(DIALECTS)}")
+    parser.add_argument("--columns", metavar="COLUMN", nargs="+", help="with --table: its columns, if it has only some")
+
+
+def execute(arguments: Namespace) -> None:
+    if (arguments.source is None) == (arguments.table is None):
+        raise Error("give either SOURCE, to get rows, or --table, to get SQL")
+    if arguments.table and (arguments.output or arguments.create or arguments.in_place or arguments.db):
+        raise Error("--table prints SQL, and takes no -o, --create, --in-place or --db")
+    if arguments.source and (arguments.dialect or arguments.columns):
+        raise Error("--dialect and --columns go with --table")
+    fitted, like = load(arguments.fitted), dict(arguments.like or ())
+    if arguments.table:
+        return print(fitted.inverse_sql(arguments.table, arguments.dialect or "duckdb", arguments.columns, like))
+    with progress("reading"):
+        source = open_source(arguments)
+        check_outputs(arguments, source, arguments.fitted)
+        result = fitted.inverse(source, like)
+    return deliver(result, arguments)
