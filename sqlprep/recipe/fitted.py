@@ -70,6 +70,23 @@ class Fitted:
         frames = self.frames(Name(*table_parts(table, chosen)), chosen, training, target)
         return compile_query(result_of(frames[-1])[0], chosen)
 
+    def inverse(self, data: Any, like: dict[str, str] | None = None) -> Table:
+        """Undo scale, power, ordinal, one_hot, pca and rename on those of the result's columns that the data has.
+
+        `prediction` is in the target's units, and `like={"guess": "price"}` says so of other columns.
+        """
+        from sqlprep.recipe.inverting import inverse
+
+        return inverse(self, data, like or {})
+
+    def inverse_sql(
+        self, table: str, dialect: str = "duckdb", columns: list[str] | None = None, like: dict[str, str] | None = None
+    ) -> str:
+        """`inverse` as one SELECT over the named table, which has all of the result's columns or else `columns`."""
+        from sqlprep.recipe.inverting import inverse_sql
+
+        return inverse_sql(self, table, dialect, columns, like or {})
+
     def frames(self, table: Expr, dialect: Dialect, training: bool = False, target: bool = True) -> list[Frame]:
         """The frame before each step and after the last, over a table that is not at hand."""
         columns = [

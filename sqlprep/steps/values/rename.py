@@ -4,6 +4,7 @@ from typing import Any
 from sqlprep.core.frame import Frame
 from sqlprep.core.options import REQUIRED, option
 from sqlprep.steps.base import MappingStep
+from sqlprep.steps.reversing import Reversal
 
 
 class Rename(MappingStep):
@@ -16,3 +17,6 @@ class Rename(MappingStep):
     def apply(self, frame: Frame, learned: Any) -> Frame:
         renamed = {old: replace(frame[old], name=new, filled=None) for old, new in self.names.items()}
         return frame.project(renamed.get(name, column) for name, column in frame.columns.items())
+
+    def reversals(self, learned: Any, before: Frame, after: Frame) -> list[Reversal]:
+        return [Reversal([new], [old], lambda f: [*f.columns.values()], moves=True) for old, new in self.names.items()]
