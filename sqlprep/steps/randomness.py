@@ -1,11 +1,11 @@
 """Seeded draws: a hash of each row's key, the same on every engine and in any row order."""
 
-import hashlib
 from dataclasses import replace
-from typing import Any
 
+from sqlprep.core.draws import DRAW_RANGE as DRAW_RANGE
+from sqlprep.core.draws import draw as draw
 from sqlprep.core.errors import Error, listing
-from sqlprep.core.expr import Expr, Ref, Shared, sql
+from sqlprep.core.expr import Expr, Ref, sql
 from sqlprep.core.frame import KEY, Frame
 from sqlprep.core.functions import any_of, count, count_where, is_missing
 from sqlprep.core.names import HIDDEN
@@ -15,19 +15,8 @@ from sqlprep.core.requests import Fit, aggregate, fetch
 from sqlprep.core.types import BIGINT
 from sqlprep.steps.base import Step
 
-DRAW_RANGE = 2000000011 * 2**22
 ROW = HIDDEN + "row"  # like KEY, but another for each copy of a row; there only once a step has repeated rows
 _MOST_KEYS_PER_ROW = 32  # in the range of an id that counts as dense
-
-
-def draw(key: Expr, seed: int, stream: Any = 0) -> Expr:
-    """A uniform BIGINT in [0, DRAW_RANGE). Each seed and stream gives independent draws."""
-    digest = hashlib.sha256((f"{seed}:{stream}" if stream else str(seed)).encode()).digest()
-    s1, s2, s3 = (2**28 + int.from_bytes(digest[start : start + 4]) % 2**28 for start in (0, 4, 8))
-    key = key if isinstance(key, Ref) else Shared(key, "unit")
-    x = Shared(sql("rows/random.first_round", key, s1, s2), "hash")
-    y = Shared(sql("rows/random.second_round", x, key, s1, s3), "hash")
-    return sql("rows/random.third_round", y, key, s2, s3)
 
 
 def row_key(frame: Frame) -> Expr:
