@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlprep.core.expr import Expr, sql
 from sqlprep.core.frame import Column
-from sqlprep.core.functions import cast, when
+from sqlprep.core.functions import cast, code, when
 from sqlprep.core.types import BIGINT, TEXT
 
 
@@ -17,6 +17,13 @@ def key_of(columns: Sequence[Column]) -> Expr:
     if len(columns) == 1 and first.type.family == "numeric":
         return when(sql("rows/keys.fits_bigint", first.value), cast(first.value, BIGINT), hashed)
     return hashed
+
+
+def sorting_value(column: Column) -> tuple[Expr, bool]:
+    """What to sort the column by, and whether that is text. An enum sorts in its declared order."""
+    if column.type.kind == "enum":
+        return code(column.value, column.type, column.type.values), False
+    return column.value, column.type.kind == "text"
 
 
 def portable_text(column: Column) -> Expr:

@@ -4,3 +4,5 @@ FROM {{ rows }} AS t
 {% endmacro %}
 
 {% macro fail_if(condition, message) %} throwIf(ifNull({{ condition }}, false), {{ message }}) = 0 {% endmacro %}
+
+{% macro full_match(x, pattern) %} match({{ x }}, concat('(?-s)^(?:', {{ pattern }}, ')$')) = 1 {% endmacro %}

@@ -10,3 +10,7 @@ FROM {{ rows }} AS t
 
 {# One bit for each possible key takes the place of a hash table. #}
 {% macro count_dense_keys(key, low, high) %} BIT_COUNT(BITSTRING_AGG({{ key }}, {{ low }}, {{ high }})) {% endmacro %}
+
+{% macro row_hash(parts) %} HASH({{ parts | join(', ') }}) {% endmacro %}
+
+{% macro full_match(x, pattern) %} REGEXP_FULL_MATCH({{ x }}, {{ pattern }}) {% endmacro %}

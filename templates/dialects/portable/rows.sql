@@ -11,3 +11,6 @@ CAST(CASE WHEN {{ condition }} THEN {{ message }} ELSE '1' END AS INTEGER) = 1
 
 {# The same, for whole numbers that lie close together. #}
 {% macro count_dense_keys(key, low, high) %} COUNT(DISTINCT {{ key }}) {% endmacro %}
+
+{# A double, in a form that a window can partition by. #}
+{% macro partition_key(x) %} {{ x }} {% endmacro %}

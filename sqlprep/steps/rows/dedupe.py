@@ -1,0 +1,91 @@
+import re
+from dataclasses import replace
+from typing import Any
+
+from sqlprep.compile.compiler import relations_under
+from sqlprep.core.expr import Expr, Ref, sql
+from sqlprep.core.frame import KEY, POSITION, Column, Frame
+from sqlprep.core.functions import code, count, is_missing
+from sqlprep.core.keys import sorting_value
+from sqlprep.core.names import HIDDEN
+from sqlprep.core.options import option
+from sqlprep.core.relation import Join, Source, columns_of, select
+from sqlprep.core.requests import Fit, aggregate, fetch, stage
+from sqlprep.core.selectors import Columns, Names, as_list
+from sqlprep.core.types import BIGINT
+from sqlprep.steps.measured import MeasuringStep
+from sqlprep.steps.row_columns import choose_with_target, present_columns
+
+MOST_INLINED_ROWS = 50_000
+_PLACE, _HASH, _COUNT = HIDDEN + "place", HIDDEN + "row_hash", HIDDEN + "count"
+
+
+class Dedupe(MeasuringStep):
+    """Keep the first of the rows that are equal in `columns`. Missing values equal each other.
+
+    First means by `order_by`, then the smallest id. With no id it means first in the input on DuckDB; other engines
+    have no row order, and choose by a hash of the row.
+    """
+
+    columns: Columns = option(None, "By default, every column without a role, and the target where the data has it.")
+    order_by: Names | None = option(None, "Columns to sort by, each as `name` or `name desc`. Missing comes last.")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        yield from ()
+        return choose_with_target(frame, self.columns)
+
+    def measure(self, frame: Frame, learned: Any) -> Fit[list[int] | None]:
+        """The positions of the rows to drop, if they are few. The others then stream by, in order, without a sort."""
+        keys = present_columns(frame, learned)
+        if not keys or not frame.dialect.keeps_order:
+            return None
+        hashed = sql("dialect/rows.row_hash", [column.value for column in keys])
+        rows, distinct = yield from aggregate(frame.rows, count(), sql("statistics/aggregates.distinct", hashed))
+        if rows == distinct:
+            return []
+        if rows - distinct > MOST_INLINED_ROWS or not _has_fixed_positions(frame):
+            return None
+        hashes = select(frame.relation, {_HASH: hashed})
+        counts = select(hashes, {_HASH: Ref(_HASH), _COUNT: count()}, "hash_counts", group_by=[Ref(_HASH)])
+        repeated = yield from stage(select(counts, {_HASH: Ref(_HASH)}, "repeated_hashes", where=Ref(_COUNT) > 1))
+        outputs = {POSITION: Ref(POSITION), _PLACE: self._place(frame, keys)}
+        suspects = select(frame.relation, outputs, joins=[Join(repeated, "r", hashed.equals(Ref(_HASH, "r")))])
+        dropped = yield from fetch(select(suspects, {POSITION: Ref(POSITION)}, "duplicates", where=Ref(_PLACE) > 1))
+        return sorted(position for (position,) in dropped)
+
+    def build(self, frame: Frame, learned: Any, found: list[int] | None) -> Frame:
+        keys = present_columns(frame, learned)
+        if not keys or found == []:
+            result = frame.put([])
+        elif found:
+            result = frame.keep_rows(is_missing(code(Ref(POSITION), BIGINT, found)))
+        else:
+            outputs = columns_of(frame.relation) | {_PLACE: self._place(frame, keys)}
+            placed = replace(frame, relation=select(frame.relation, outputs, f"{frame.label}_places"), reordered=True)
+            result = placed.keep_rows(Ref(_PLACE).equals(1))
+        # Dropping the rows that repeat an id makes it fit to draw on.
+        has_ids = frame.ids and [column.name for column in frame.with_role("id")] == list(frame.ids)
+        return replace(result, input=result) if has_ids and not frame.copies else result
+
+    def added_rows(self, found: list[int] | None) -> int | None:
+        return None if found is None else -len(found)
+
+    def _place(self, frame: Frame, keys: list[Column]) -> Expr:
+        ids = frame.with_role("id")
+        sorters = [*(_sorter(frame, term) for term in as_list(self.order_by)), *((column, False) for column in ids)]
+        order = [(*sorting_value(column), descending) for column, descending in sorters if not column.absent]
+        lost_ids = [KEY] if len(ids) < len(frame.ids) else []
+        order += [(Ref(name), False, False) for name in [*lost_ids, POSITION]]
+        values = [sql("dialect/rows.partition_key", c.value) if c.type.kind == "float" else c.value for c in keys]
+        return sql("rows/dedupe.place", values, order)
+
+
+def _sorter(frame: Frame, term: str) -> tuple[Column, bool]:
+    directed = None if term in frame.columns else re.fullmatch(r"(?is)(.+?)\s+(asc|desc)", term)
+    return (frame[directed[1]], directed[2].lower() == "desc") if directed else (frame[term], False)
+
+
+def _has_fixed_positions(frame: Frame) -> bool:
+    """A view or query may give its rows in another order each time."""
+    sources = [relation for relation in relations_under(frame.relation) if isinstance(relation, Source)]
+    return not frame.copies and all(source.position is not None or source.keeps is not None for source in sources)

@@ -1,0 +1,33 @@
+import math
+from fractions import Fraction
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import all_of, is_missing, is_present, total, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.selectors import Columns
+from sqlprep.steps.base import Step
+from sqlprep.steps.row_columns import choose_with_target, present_columns
+
+
+class DropMissing(Step):
+    """Drop the rows in which too many values are missing. NULL and NaN are missing; empty text is not."""
+
+    columns: Columns = option(None, "By default, every column without a role, and the target where the data has it.")
+    max_fraction: Annotated[float, Meta(ge=0, le=1)] = option(0.0, "The largest share of them that a row may lack.")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        yield from ()
+        return choose_with_target(frame, self.columns)
+
+    def apply(self, frame: Frame, learned: Any) -> Frame:
+        values = [column.value for column in present_columns(frame, learned)]
+        most = math.floor(Fraction(self.max_fraction).limit_denominator(10**7) * len(values))
+        if most == len(values):
+            return frame
+        if most == 0:
+            return frame.keep_rows(all_of([is_present(value) for value in values]))
+        return frame.keep_rows(total([when(is_missing(value), 1, 0) for value in values]) <= most)

@@ -1,0 +1,3 @@
+- {by: [grade, day], values: {rows: count(*), total: sum(tiny), mean: avg(height), y: max(y)}}
+- {steps: [{aggregate: {by: [city, member], values: {cities: count(city), top: max(price)}, cube: true}}, {split: {}}]}
+- {values: {rows: count(*), low: min(amount)}}

@@ -1,0 +1,1 @@
+- {where: "city = 'rio' OR tiny < 0", set: {city: "'Rio'", grade: "'top'", tiny: 0, price: price * 2, day: "'2001-02-03'", member: null}}

@@ -1,0 +1,1 @@
+- {columns: [grade, member, constant], order_by: [city desc, amount]}

@@ -1,0 +1,2 @@
+- {columns: [amount, price, city]}
+- {columns: [amount, price, city, grade, member], max_fraction: 0.2}

@@ -1,0 +1,4 @@
+- {columns: [height, price], min: 0, max: 100}
+- {columns: [amount, tiny], min: 0, max: 60.5, action: missing}
+- {columns: [city, grade], pattern: "[A-Za-z']+|two.lines", allowed: [Rio, "O'Hare", low, "two\nlines"], action: flag}
+- {check: "amount > price * 8", action: drop}
