@@ -18,6 +18,7 @@ class Dialect:
     keeps_order: bool = False  # rows have an order, and the result keeps it
     distributed: bool = False  # a window without PARTITION BY would send all rows to one worker
     sorts_in_aggregate: bool = True  # it has the primitive `order.at_ranks`
+    sorts_in_groups: bool = False  # it has the primitives of `groups`, which are faster than a window
     aggregates_per_scan: int = 400
     most_columns: int = 100_000
     ending: str = ""  # closes every query
@@ -40,7 +41,7 @@ _WIDE_INTEGERS = {"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "UB
     "USMALLINT": "INTEGER",
     "UTINYINT": "SMALLINT",
 }
-DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True)
+DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True, sorts_in_groups=True)
 _SPARK = Dialect(
     "spark", "spark", ("spark",), _WIDE_INTEGERS, distributed=True, aggregates_per_scan=96, fills_variables=True
 )
