@@ -1,0 +1,91 @@
+"""How well a recipe predicts rows that none of its steps has seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from sqlprep.analysis.evaluation import Evaluation
+from sqlprep.analysis.metrics import measure
+from sqlprep.analysis.predictions import Predictions, model_place, predict
+from sqlprep.analysis.resampling import Scheme, Trial, trials_of, without_splits
+from sqlprep.analysis.subject import subject_of
+from sqlprep.core.errors import Error, at
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import count
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate, gather
+from sqlprep.engines.table import Table
+from sqlprep.plan.pipeline import fit_all
+from sqlprep.recipe.recipe import Recipe
+from sqlprep.steps.base import Step
+from sqlprep.steps.rows.sample import Sample
+
+Price = Annotated[float, Meta(ge=-1e100, le=1e100)]
+
+
+class Question(Scheme):
+    positive: Any = option(None, "The class that precision, recall and the area are about.")
+    costs: dict[Any, dict[Any, Price]] | None = option(None, "The cost of each actual class, by predicted class.")
+    progressive: bool = option(False, "Double the training sample until the score levels off.")
+    start: Annotated[int, Meta(ge=2)] = option(100, "The first sample's rows.")
+    tolerance: Annotated[float, Meta(ge=0, le=1)] = option(0.005, "A smaller gain in accuracy or R² is level.")
+
+    def check(self) -> None:
+        super().check()
+        if not self.progressive and (given := self.changed().keys() & {"start", "tolerance"}):
+            raise Error(f"{min(given)} goes with progressive")
+
+
+def evaluate(recipe: Recipe, data: Any, folds: int | str | None = None, **options: Any) -> Evaluation:
+    """Refit the whole recipe in each fold, and score its model on that fold's rows.
+
+    `folds` is a number (10 by default), "loo" or a column. In its place, `holdout` is a share of the rows and
+    `bootstrap` a number of repeats. The other options are `stratify`, `group`, `seed`, `positive`, `costs`, and
+    `progressive` with `start` and `tolerance`.
+    """
+    asked = Question(folds=folds, **options)
+    with at("evaluate"):
+        if not isinstance(recipe, Recipe):
+            raise Error("it refits, so give it a Recipe first and the data second; a fitted one has `.recipe`")
+        model_place(recipe.steps)
+        subject = subject_of(data, recipe.target, list(recipe.id), recipe.weight, list(recipe.ignore))
+        found, fields = subject.run(_answer(asked, subject.frame, recipe.steps))
+    predictions = Table(subject.table.database, *found.readable(), subject.table.files)
+    return Evaluation(target=found.target.name, predictions=predictions, **fields)
+
+
+def _answer(asked: Question, frame: Frame, steps: Sequence[Step]) -> Fit[tuple[Predictions, dict[str, Any]]]:
+    method, trials = yield from trials_of(asked, frame, steps, once=asked.progressive)
+    found, fields = yield from (_growing if asked.progressive else _scored)(asked, trials, without_splits(steps))
+    return found, {"method": method, **fields}
+
+
+def _scored(asked: Question, trials: list[Trial], steps: list[Step]) -> Fit[tuple[Predictions, dict[str, Any]]]:
+    found = yield from predict(trials, steps)
+    return found, (yield from measure(found, asked.positive, asked.costs))
+
+
+def _growing(asked: Question, trials: list[Trial], steps: list[Step]) -> Fit[tuple[Predictions, dict[str, Any]]]:
+    """It stops once the model beats the baseline and two doublings have gained no more than the tolerance."""
+    (most,) = min((yield from gather(aggregate(trial.train.rows, count()) for trial in trials)))
+    curve: list[tuple[int, float]] = []
+    size = min(asked.start, most)
+    while True:
+        sampled = trials if size == most else (yield from gather(_sampled(asked, trial, size) for trial in trials))
+        found, fields = yield from _scored(asked, sampled, steps)
+        name = "r2" if found.classes is None else "accuracy"
+        curve.append((size, fields[name] or 0.0))
+        scores = [score for _, score in curve[-3:]]
+        is_level = len(scores) == 3 and max(scores) - scores[0] <= asked.tolerance
+        is_level = is_level and scores[0] > (fields["baseline"][name] or 0.0) + asked.tolerance
+        if is_level or size == most:
+            return found, fields | {"learning_curve": curve, "enough_rows": curve[-3][0] if is_level else None}
+        size = most if size * 2.5 > most else size * 2
+
+
+def _sampled(asked: Question, trial: Trial, size: int) -> Fit[Trial]:
+    """The same draws order the rows for every size, so each sample extends the last."""
+    sample = Sample(n=size, seed=asked.seed, stratify=trial.train.target.name if asked.stratify else None)
+    return replace(trial, train=(yield from fit_all(trial.train, [sample])).frames[-1])

@@ -1,0 +1,154 @@
+"""The result of `evaluate`, and its forms for people and programs."""
+
+import json
+import statistics
+from dataclasses import dataclass, field, fields
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from sqlprep.core.errors import Error
+from sqlprep.core.files import PathLike, check_output, write_text
+from sqlprep.engines.table import Table
+from sqlprep.report import charts, curves, terminal
+from sqlprep.report.terminal import cell
+
+FORMS = (".json", ".html", ".svg", ".png", ".pdf")
+MOST_SHOWN_CLASSES = 30  # in a confusion matrix
+_NAMES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "auc": "ROC area"} | {
+    "cost": "cost per row",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
+Section = tuple[str, list[str], list[list[Any]]]  # a title, the heads and the rows
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """Scores are over the test rows of all folds together. Those that do not apply are None."""
+
+    method: str
+    target: str
+    rows: int  # that were tested
+    predictions: Table  # of each tested row
+    baseline: dict[str, Any]  # the same scores for always predicting the training rows' commonest class or mean
+    fold_scores: list[float]  # the accuracy or RMSE of each fold
+    accuracy: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    auc: float | None = None
+    cost: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+    r2: float | None = None
+    classes: list[Any] | None = None
+    positive: Any = None
+    confusion: list[list[float]] | None = None  # a row for each actual class, and a column for each predicted one
+    per_class: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    roc: dict[Any, list[Any]] = field(default_factory=dict)  # (false positive rate, true positive rate, threshold)
+    lift: dict[Any, list[Any]] = field(default_factory=dict)  # (share of rows, share of the class, lift)
+    learning_curve: list[tuple[int, float]] = field(default_factory=list)  # (training rows, accuracy or R²)
+    enough_rows: int | None = None  # where the learning curve levelled off
+
+    def to_dict(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "predictions"}
+        for name in ("per_class", "roc", "lift"):
+            values[name] = {k if isinstance(k, str) else cell(k): value for k, value in values[name].items()}
+        return {name: value for name, value in values.items() if value not in (None, [], {})}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, default=str)
+
+    def svg(self) -> str:
+        """The ROC, lift and learning curves, or the folds' errors for a continuous target."""
+        return charts.svg(self._draw, curves.size(self))
+
+    def to_html(self) -> str:
+        """A whole page."""
+        return f'<!doctype html>\n<meta charset="utf-8">\n<title>Evaluation</title>\n{self._repr_html_()}\n'
+
+    def save(self, path: PathLike) -> None:
+        """As JSON, HTML or a picture, by the name's ending."""
+        check_output(path, self.predictions.files)
+        form = form_of(path)
+        if form in (".json", ".html"):
+            write_text(path, self.to_json() + "\n" if form == ".json" else self.to_html())
+        else:
+            charts.save_picture(self._draw, curves.size(self), path)
+
+    def _draw(self, figure: Any) -> None:
+        curves.draw(figure, self)
+
+    def _headlines(self) -> list[str]:
+        lines = [f"Predicting {self.target!r} by {self.method}: {self.rows:,} rows tested"]
+        if len(self.fold_scores) > 1 and self.rows > len(self.fold_scores):
+            mean, spread = statistics.mean(self.fold_scores), statistics.stdev(self.fold_scores)
+            lines.append(f"{'Accuracy' if self.classes else 'RMSE'} by fold: {_short(mean)} ± {_short(spread)}")
+        if self.enough_rows:
+            lines.append(f"The score levels off at {self.enough_rows:,} training rows")
+        elif self.learning_curve:
+            lines.append(f"The score has not levelled off above the baseline by {self.learning_curve[-1][0]:,} rows")
+        return lines
+
+    def _sections(self) -> list[Section]:
+        scores = [[text, getattr(self, name), self.baseline.get(name)] for name, text in _NAMES.items()]
+        about = "averaged over the classes" if self.positive is None else f"for {cell(self.positive)}"
+        title = f"Scores (precision, recall, F1 and area {about})" if self.classes else "Scores"
+        heads = ["score", "model", "majority class" if self.classes else "mean"]
+        sections = [(title, heads, [row for row in scores if row[1] is not None])]
+        if self.classes and self.confusion:
+            if len(self.classes) <= MOST_SHOWN_CLASSES:
+                matrix = [[cell(value), *row] for value, row in zip(self.classes, self.confusion, strict=True)]
+                sections.append(("Confusion matrix", ["actual \\ predicted", *map(cell, self.classes)], matrix))
+            each = [[cell(value), *own.values()] for value, own in self.per_class.items()]
+            sections.append(("Classes", ["class", "rows", "precision", "recall", "F1", "ROC area"], each))
+        if self.positive in self.lift:
+            lift = [[f"{share:.0%}", gain, ratio] for share, gain, ratio in self.lift[self.positive][:5]]
+            sections.append((f"Lift for {cell(self.positive)}", ["likeliest rows", "share of the class", "lift"], lift))
+        if self.learning_curve:
+            heads = ["training rows", "accuracy" if self.classes else "R²"]
+            sections.append(("Learning curve", heads, list(map(list, self.learning_curve))))
+        return [(title, heads, [list(map(_rounded, row)) for row in rows]) for title, heads, rows in sections]
+
+    def __repr__(self) -> str:
+        parts = ["\n".join(self._headlines())]
+        for title, heads, rows in self._sections():
+            # Classes may be spelled alike, and a record's keys may not.
+            keys = [head + " " * heads[:place].count(head) for place, head in enumerate(heads)]
+            parts.append(f"{title}\n{terminal.table([dict(zip(keys, row, strict=True)) for row in rows])}")
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, values: list[Any]) -> str:
+            cells = (f'<{tag} style="padding:2px 10px;text-align:right">{escape(cell(v))}</{tag}>' for v in values)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        tables = [
+            f'<div><h4>{escape(title)}</h4><table style="border-collapse:collapse"><thead>{line("th", heads)}</thead>'
+            f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table></div>"
+            for title, heads, rows in self._sections()
+        ]
+        return (
+            f'<div style="font-family:system-ui,sans-serif"><p>{"<br>".join(map(escape, self._headlines()))}</p>'
+            f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{"".join(tables)}</div>'
+            f'<div style="margin-top:16px;overflow-x:auto">{self.svg()}</div></div>'
+        )
+
+
+def form_of(path: PathLike) -> str:
+    if (form := Path(path).suffix.lower()) not in FORMS:
+        raise Error(f"cannot tell the format of {path}; end its name with one of {', '.join(FORMS)}")
+    return form
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value) if abs(value) >= 1e4 and value - value == 0 else float(f"{value:.4g}")
+    return "" if value is None else value
+
+
+def _short(value: float) -> str:
+    return cell(_rounded(value))

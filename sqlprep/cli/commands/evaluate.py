@@ -1,0 +1,84 @@
+"""Score a recipe's model on held-out rows, refitting the whole recipe in each fold."""
+
+from argparse import ArgumentParser, Namespace
+
+from sqlprep.cli.arguments import add_source, open_source
+from sqlprep.core.errors import Error
+from sqlprep.core.files import check_output
+from sqlprep.recipe.recipe import Recipe
+from sqlprep.report.progress import progress
+from sqlprep.sources.writing import writer_for
+
+_OPTIONS = (
+    "folds",
+    "holdout",
+    "bootstrap",
+    "stratify",
+    "group",
+    "seed",
+    "positive",
+    "progressive",
+    "start",
+    "tolerance",
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("recipe", metavar="RECIPE", help="a YAML file whose steps include a model")
+    add_source(parser)
+    method = parser.add_mutually_exclusive_group()
+    method.add_argument("--folds", type=_folds, metavar="K", help="a number (10), loo, or the column with the folds")
+    method.add_argument("--holdout", type=float, metavar="SHARE", help="test once, on this share of the rows")
+    method.add_argument("--bootstrap", type=int, metavar="N", help="repeat the bootstrap this often")
+    parser.add_argument("--no-stratify", dest="stratify", action="store_false", help="ignore the target when drawing")
+    parser.add_argument("--group", action="append", metavar="COLUMN", help="keep rows that share it together")
+    parser.add_argument("--seed", type=int, help="another seed gives other folds")
+    parser.add_argument("--positive", metavar="CLASS", help="the class that precision, recall and ROC are about")
+    parser.add_argument(
+        "--cost", action="append", nargs=3, metavar=("ACTUAL", "PREDICTED", "COST"), help="a cell of the cost matrix"
+    )
+    parser.add_argument("--progressive", action="store_true", help="double the sample until the score levels off")
+    parser.add_argument("--start", type=int, metavar="ROWS", help="the first sample's size (100)")
+    parser.add_argument("--tolerance", type=float, help="a smaller gain in accuracy or R² is level (0.005)")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    parser.add_argument(
+        "-o", "--output", action="append", default=[], metavar="OUT", help="also write .json, .html, .svg, .png or .pdf"
+    )
+    parser.add_argument("--predictions", metavar="FILE", help="also write each tested row's prediction")
+
+
+def _folds(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def _costs(cells: list[list[str]]) -> dict[str, dict[str, float]]:
+    costs: dict[str, dict[str, float]] = {}
+    for actual, predicted, cost in cells:
+        try:
+            costs.setdefault(actual, {})[predicted] = float(cost)
+        except ValueError:
+            raise Error(f"--cost takes two classes and then a number, not {cost!r}") from None
+    return costs
+
+
+def execute(arguments: Namespace) -> None:
+    from sqlprep.analysis.evaluate import evaluate
+    from sqlprep.analysis.evaluation import form_of
+
+    recipe = Recipe.load(arguments.recipe)
+    options = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    with progress("evaluating"):
+        source = open_source(arguments)
+        inputs = [*source.files, arguments.recipe, *filter(None, [arguments.db])]
+        for path in arguments.output:
+            form_of(path)
+            check_output(path, inputs)
+        if arguments.predictions:
+            writer_for(arguments.predictions)
+            check_output(arguments.predictions, inputs)
+        result = evaluate(recipe, source, costs=arguments.cost and _costs(arguments.cost), **options)
+        if arguments.predictions:
+            result.predictions.write(arguments.predictions)
+        for path in arguments.output:
+            result.save(path)
+    print(result.to_json() if arguments.json else result)

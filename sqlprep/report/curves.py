@@ -1,0 +1,81 @@
+"""The pictures of an evaluation."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlprep.report.charts import COLOURS, FAINT, INK
+from sqlprep.report.terminal import cell
+
+_CHANCE: Any = {"color": FAINT, "linestyle": "--", "zorder": 1}
+
+
+def size(result: Any) -> tuple[float, float]:
+    return max(4.8, 3.7 * len(_panels(result))), 3.4
+
+
+def draw(figure: Any, result: Any) -> None:
+    panels = _panels(result)
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        panel(axes, result)
+
+
+def _panels(result: Any) -> list[Callable[[Any, Any], None]]:
+    panels = [*([_roc, _lift] if result.roc else []), *([_learning] if result.learning_curve else [])]
+    return panels or [_folds]
+
+
+def _shown(result: Any) -> list[Any]:
+    """The largest classes, as many as there are colours."""
+    largest = sorted(result.roc, key=lambda value: (value != result.positive, -result.per_class[value]["rows"]))
+    return [value for value in result.roc if value in largest[: len(COLOURS)]]
+
+
+def _legend(axes: Any, lines: list[Any], labels: list[str], place: str) -> None:
+    """Given outright, because matplotlib would hide a label that starts with an underscore."""
+    legend = axes.legend(lines, [" " + label for label in labels], loc=place, fontsize=8)
+    legend.set_in_layout(False)
+
+
+def _roc(axes: Any, result: Any) -> None:
+    shown = _shown(result)
+    lines = [axes.plot(*list(zip(*result.roc[value], strict=True))[:2], clip_on=False)[0] for value in shown]
+    axes.plot([0, 1], [0, 1], **_CHANCE)
+    title = "ROC" if len(shown) == len(result.roc) else f"ROC of the {len(shown)} largest classes"
+    axes.set(title=title, xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1))
+    _legend(axes, lines, [f"{cell(v)[:20]} (area {result.per_class[v]['auc']:.3f})" for v in shown], "lower right")
+
+
+def _lift(axes: Any, result: Any) -> None:
+    for value in _shown(result):
+        shares, _, ratios = zip(*result.lift[value], strict=True)
+        axes.plot(shares, ratios, marker="o", markersize=3)
+    axes.axhline(1, **_CHANCE)
+    axes.set(title="Lift", xlabel="Likeliest share of the rows", ylabel="Times the class's usual rate", xlim=(0, 1.03))
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter("{x:.0%}")
+
+
+def _learning(axes: Any, result: Any) -> None:
+    sizes, scores = zip(*result.learning_curve, strict=True)
+    lines = {"model": axes.plot(sizes, scores, marker="o", markersize=4)[0]}
+    if (baseline := result.baseline["accuracy" if result.classes else "r2"]) is not None:
+        lines["baseline"] = axes.axhline(baseline, **_CHANCE)
+    if result.enough_rows:
+        lines["levels off"] = axes.axvline(result.enough_rows, color=INK, linestyle=":", linewidth=1)
+    axes.set(
+        title="Learning curve", xlabel="Training rows", ylabel="Accuracy" if result.classes else "R²", xscale="log"
+    )
+    ticks = sizes[:: 1 + len(sizes) // 7]
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.minorticks_off()
+    _legend(axes, list(lines.values()), list(lines), "center right")
+
+
+def _folds(axes: Any, result: Any) -> None:
+    name = "accuracy" if result.classes else "rmse"
+    bars = axes.bar(range(len(result.fold_scores)), result.fold_scores)
+    baseline = axes.axhline(result.baseline[name], color=INK, linestyle="--", linewidth=1)
+    axes.set(title="Folds", xlabel="Fold", ylabel="Accuracy" if result.classes else "RMSE")
+    axes.set_ylim(0, max(*result.fold_scores, result.baseline[name]) * 1.25 or 1)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    _legend(axes, [bars, baseline], ["model", "baseline"], "upper right")
