@@ -21,6 +21,7 @@ _HOMES = {
     "categorical": "core.selectors",
     "connect": "engines.connecting",
     "distances": "analysis.distances",
+    "evaluate": "analysis.evaluate",
     "everything": "core.selectors",
     "load": "recipe.fitted_file",
     "matches": "core.selectors",

@@ -7,3 +7,4 @@
 - {method: mean, by: y, columns: [price, tiny]}
 - {method: regression, columns: [amount, price, empty]}
 - {method: [mean, mode, regression], by: y, columns: tiny, using: [height, price]}
+- {method: knn, k: 3, columns: [price, grade, member], using: [height, amount, city]}

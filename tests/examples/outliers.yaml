@@ -4,3 +4,4 @@
 - {steps: [split, {outliers: {method: quantile, action: drop, columns: [height, empty]}}]}
 - {method: mahalanobis, threshold: 0.3}
 - {method: mahalanobis, action: clip, threshold: 0.3, by: y, columns: [amount, height]}
+- {method: cluster, k: 2, action: clip, threshold: 1.1, columns: [amount, height, constant]}

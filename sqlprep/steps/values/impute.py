@@ -23,6 +23,7 @@ from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_gr
 # The methods that read other columns. Each is imported only when a recipe names it.
 ESTIMATORS = {
     "regression": "sqlprep.models.regression_estimator:RegressionEstimator",
+    "knn": "sqlprep.models.neighbours:NeighbourEstimator",
 }
 if TYPE_CHECKING:
     Method = str
@@ -40,6 +41,9 @@ class Impute(GroupedStep, ValueStep):
     stands at its mean, a constant one has no effect, and collinear ones share theirs. The line is fitted on the
     complete rows, or where those are few, on all rows that have the column. A method that reads other columns takes 50
     groups of `by` at most.
+
+    `knn` takes the mean or commonest value of the k nearest training rows that have one, measured as the step `knn`
+    does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000.
     """
 
     method: Method | Annotated[list[Method], Meta(min_length=1)] | None = option(
@@ -47,6 +51,7 @@ class Impute(GroupedStep, ValueStep):
     )
     value: Any = option(None, "The constant. Without `columns`, it fills the columns of its own kind.")
     using: Columns = option(None, "The predictors. By default, every other column that has no role.")
+    k: Annotated[int, Meta(ge=1, le=50)] = option(5, "The number of neighbours for knn.")
     indicator: bool = option(False, "Add `<column>_missing`, which is 1 where the value was missing.")
 
     takes = ("numeric", "categorical", "temporal")
@@ -65,6 +70,8 @@ class Impute(GroupedStep, ValueStep):
         return self._methods not in (["mode"], ["constant"])
 
     def check(self) -> None:
+        if "k" in self.changed() and "knn" not in self._methods:
+            raise Error("k goes with method knn")
         if len(set(self._methods)) < len(self._methods):
             raise Error(f"method lists the same one twice: {self.method}")
         if "constant" in self._methods and self.value is None:

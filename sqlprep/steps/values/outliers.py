@@ -21,6 +21,7 @@ from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_gr
 # The methods that judge a row by all the columns together. Each is imported only when a recipe names it.
 DETECTORS = {
     "mahalanobis": "sqlprep.models.mahalanobis_detector:MahalanobisDetector",
+    "cluster": "sqlprep.steps.cluster_detector:ClusterDetector",
 }
 if TYPE_CHECKING:
     Method = str
@@ -41,6 +42,7 @@ class Outliers(GroupedStep, ValueStep):
     | mad | more than `threshold` times 1.4826 MAD from the median | 3.5 |
     | quantile | below the quantile `threshold`, or above the quantile 1 - `threshold` | 0.01 |
     | mahalanobis | a row so far from the mean that chi-square gives it a probability below `threshold` | 0.001 |
+    | cluster | a row `threshold` times as far from its k-means centre as three quarters of the rows are | 3 |
 
     | action | Result |
     |---|---|
@@ -53,13 +55,20 @@ class Outliers(GroupedStep, ValueStep):
 
     `mahalanobis` takes up to 500 columns and 50 groups. It leaves out directions in which the training rows do not
     vary, such as constant and collinear columns. A row with gaps is an outlier if one of its values alone is too far.
+
+    `cluster` measures each column in interquartile ranges and skips a row's gaps. It makes one cluster for every ten
+    rows at most. A cluster with a fifth of the average size or less does not count, so its rows are outliers too.
     """
 
     method: Method = option("zscore", "See above.")
     action: Literal["flag", "clip", "missing", "drop"] = option("flag", "See above.")
     threshold: Annotated[float, Meta(gt=0, le=1e9)] | None = option(None, "See above.")
+    k: Annotated[int, Meta(ge=1, le=100)] = option(8, "For cluster: the number of clusters.")
+    seed: int = option(0, "For cluster: another seed gives other first centres.")
 
     def check(self) -> None:
+        if self.method != "cluster" and (given := self.changed().keys() & {"k", "seed"}):
+            raise Error(f"{min(given)} goes with method cluster")
         highest = {"quantile": 0.5, "mahalanobis": 1}.get(self.method)
         if highest and self.threshold is not None and self.threshold >= highest:
             raise Error(f"for {self.method}, threshold is a share below {highest}, such as 0.01, not {self.threshold}")
