@@ -1,18 +1,59 @@
-"""Print a fitted recipe as one SELECT."""
+"""Print a recipe as one SELECT, or write it as a dbt model.
+
+A fitted recipe gives SQL with its learned values inlined. A recipe and a SOURCE give SQL that fits itself at each run.
+"""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
+from sqlprep.cli.arguments import add_source, open_source
 from sqlprep.core.dialects import DIALECTS
+from sqlprep.core.errors import Error
+from sqlprep.core.files import check_output, write_text
+from sqlprep.recipe.fitted import Fitted
 from sqlprep.recipe.fitted_file import load
+from sqlprep.recipe.recipe import Recipe
+from sqlprep.report.progress import progress, say
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("fitted", metavar="FITTED", help="a file that fit or run --save wrote")
+    parser.add_argument("recipe", metavar="FITTED|RECIPE", help="a file that fit wrote, or with SOURCE a YAML recipe")
+    add_source(parser, optional=True)
     parser.add_argument("--table", metavar="NAME", required=True, help="the table that the SQL reads")
     parser.add_argument("--dialect", metavar="D", default="duckdb", help=", ".join(DIALECTS))
     parser.add_argument("--training", action="store_true", help="include the training-only steps")
     parser.add_argument("--no-target", action="store_true", help="the table has no target column")
+    parser.add_argument("--exact-names", action="store_true", help="on Snowflake, do not put plain names in upper case")
+    parser.add_argument("--dbt", action="store_true", help="a dbt model; NAME is a model, or SOURCE.TABLE")
+    parser.add_argument("-o", "--output", metavar="FILE", help="a file to write; with --dbt, schema.yml goes beside it")
 
 
 def execute(arguments: Namespace) -> None:
-    print(load(arguments.fitted).sql(arguments.table, arguments.dialect, arguments.training, not arguments.no_target))
+    recipe: Fitted | Recipe
+    options: dict[str, Any] = {"table": arguments.table, "dialect": arguments.dialect}
+    options["exact_names"] = arguments.exact_names
+    inputs = [arguments.recipe, *filter(None, [arguments.db])]
+    if arguments.source is None:
+        if arguments.db or arguments.recipe.endswith((".yaml", ".yml")):
+            raise Error("SQL that fits itself needs a SOURCE to take the columns from; add one, or give a fitted file")
+        recipe = load(arguments.recipe)
+        options |= {"training": arguments.training, "target": not arguments.no_target}
+    else:
+        if arguments.no_target:
+            raise Error("--no-target goes with a fitted file; SQL that fits itself reads the training table")
+        recipe = Recipe.load(arguments.recipe)
+        options["data"] = open_source(arguments)
+        inputs += options["data"].files
+    if arguments.output:
+        check_output(arguments.output, inputs)
+    with progress("writing SQL"):
+        model = recipe.dbt(**options) if arguments.dbt else None
+        text = model.sql if model else recipe.sql(**options)
+    if not arguments.output:
+        print(text)
+        if model:
+            say("add -o MODEL.sql to write the model with its schema.yml")
+    elif model:
+        model.write(arguments.output)
+    else:
+        write_text(arguments.output, text + "\n")

@@ -1,0 +1,72 @@
+"""A recipe as SQL text, over a table that is not at hand."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from sqlprep.compile.compiler import compile_query
+from sqlprep.compile.quoting import folded, table_parts
+from sqlprep.core.dialects import Dialect, dialect_named, with_usual_names
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Expr, Name, Ref
+from sqlprep.core.frame import Frame
+from sqlprep.core.relation import Source, select
+from sqlprep.core.types import Schema
+from sqlprep.engines.table import Table
+from sqlprep.plan.ends import Roles, first_frame, input_columns, result_of
+from sqlprep.plan.pipeline import Outcome, fit_all, place_of
+from sqlprep.plan.runner import run
+from sqlprep.plan.self_fitting import Sample, self_fitting_frames
+from sqlprep.steps.base import Step
+
+Frames = Callable[[Expr, Dialect], list[Frame]]  # over a table: the input, each step's result, and last what to print
+
+
+def dialect_for(name: str, exact_names: bool) -> Dialect:
+    return dialect_named(name) if exact_names else with_usual_names(dialect_named(name))
+
+
+def has_exact_names(table: Table) -> bool:
+    """Whether its columns' names come from a database where `age` and AGE are different columns."""
+    return table.database.dialect.folds_to == "upper"
+
+
+def respelled(table: Table, fitted: Schema) -> Table:
+    """The table with its column AGE named `age`, if that is what the recipe was fitted on."""
+    if not has_exact_names(table):
+        return table
+    stored = {folded(name, table.database.dialect): name for name in fitted if name not in table.schema}
+    names = {stored.get(name, name): name for name in table.schema}
+    relation = select(table.relation, {new: Ref(old) for new, old in names.items()}, "respelled_rows")
+    schema = {new: table.schema[old] for new, old in names.items()}
+    return table if schema == table.schema else replace(table, relation=relation, schema=schema)
+
+
+def select_over(table: str, dialect: Dialect, steps: Sequence[Step], frames: Frames) -> str:
+    return printed(frames(Name(*table_parts(table, dialect)), dialect)[-1], steps)
+
+
+def printed(last: Frame, steps: Sequence[Step]) -> str:
+    try:
+        return compile_query(result_of(last)[0], last.dialect)
+    except Error as error:  # the compiler knows only the name of the CTE, which may go on after the step's
+        place = re.match(r"step (\d+) \(\w+\)", str(error))
+        if place is None:
+            raise
+        index = int(place[1]) - 1
+        raise Error(place_of(index, steps[index]) + str(error)[place.end() :]) from None
+
+
+def self_fitting(sample: Table, steps: Sequence[Step], roles: Roles) -> Frames:
+    columns, database = input_columns(sample.schema), sample.database
+
+    @cache
+    def fit(count: int) -> Outcome:
+        return run(fit_all(first_frame(sample.relation, columns, roles, database.dialect), steps[:count]), database)
+
+    def frames(table: Expr, dialect: Dialect) -> list[Frame]:
+        first = first_frame(Source(table, sample.schema), columns, roles, dialect)
+        return self_fitting_frames(first, steps, Sample(fit, lambda question: run(question, database)))
+
+    return frames

@@ -1,0 +1,4 @@
+{% import 'statistics/in_query.sql' as in_query %}
+
+{% macro deviation(x, keys) %} stddevSampStable({{ x }}){{ in_query.over(keys) }} {% endmacro %}
+{% macro median(x) %} quantileExactInclusive(0.5)({{ x }}) {% endmacro %}

@@ -1,0 +1,1 @@
+{% macro median(x) %} MEDIAN({{ x }}) {% endmacro %}

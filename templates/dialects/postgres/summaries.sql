@@ -1,0 +1,1 @@
+{% macro median(x) %} PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY {{ x }}) {% endmacro %}
