@@ -43,11 +43,11 @@ def relations_under(top: Relation) -> list[Relation]:
             ordered.append(relation)
         elif relation not in seen:
             seen.add(relation)
-            stack += [(relation, True), *((inner, False) for inner in reversed(_inputs(relation)))]
+            stack += [(relation, True), *((inner, False) for inner in reversed(inputs_of(relation)))]
     return ordered
 
 
-def _inputs(relation: Relation) -> list[Relation]:
+def inputs_of(relation: Relation) -> list[Relation]:
     if isinstance(relation, Select):
         return [relation.parent, *(join.relation for join in relation.joins)]
     return list(_relations_in(relation.call)) if isinstance(relation, Query) else []
@@ -171,7 +171,7 @@ def _columns_in_use(relations: list[Relation]) -> dict[Relation, set[str]]:
             read = None
             if isinstance(relation, Query) and relation.carries:
                 read = used[relation] | {ref.name for ref in relation.call.refs}
-            for inner in _inputs(relation):
+            for inner in inputs_of(relation):
                 used[inner].update(inner.names if read is None else read.intersection(inner.names))
             continue
         if relation.group_by is not None and not used[relation]:  # it still has to aggregate

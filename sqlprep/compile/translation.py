@@ -20,9 +20,8 @@ def translate(text: str, dialect: Dialect) -> str:
 def generate(tree: exp.Expr, dialect: Dialect) -> str:
     for name in tree.find_all(exp.Identifier):
         # Column names are quoted everywhere, so that they match in dialects that fold case.
-        if not (
-            _PLACEHOLDER.fullmatch(name.name) or name.arg_key == "table" or isinstance(name.parent, exp.TableAlias)
-        ):
+        is_alias = name.arg_key == "table" or (isinstance(name.parent, exp.TableAlias) and name.arg_key == "this")
+        if not is_alias and not _PLACEHOLDER.fullmatch(name.name):
             name.set("quoted", True)
             name.set("this", column_spelling(name.name, dialect))
     if dialect.sqlglot == "bigquery":

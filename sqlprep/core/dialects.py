@@ -17,6 +17,7 @@ class Dialect:
     exponent_is_double: bool = True  # 0.1e0 is a double, and not a decimal
     keeps_order: bool = False  # rows have an order, and the result keeps it
     distributed: bool = False  # a window without PARTITION BY would send all rows to one worker
+    shares_ctes: bool = False  # a CTE that is read twice is computed once
     sorts_in_aggregate: bool = True  # it has the primitive `order.at_ranks`
     sorts_in_groups: bool = False  # it has the primitives of `groups`, which are faster than a window
     aggregates_per_scan: int = 400
@@ -41,7 +42,7 @@ _WIDE_INTEGERS = {"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "UB
     "USMALLINT": "INTEGER",
     "UTINYINT": "SMALLINT",
 }
-DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True, sorts_in_groups=True)
+DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True, shares_ctes=True, sorts_in_groups=True)
 _SPARK = Dialect(
     "spark", "spark", ("spark",), _WIDE_INTEGERS, distributed=True, aggregates_per_scan=96, fills_variables=True
 )
@@ -66,6 +67,7 @@ _ALL = [
         exponent_is_double=False,
         most_columns=1600,
         fence="OFFSET 0",
+        shares_ctes=True,
         longest_name=63,
         folds_to="lower",
         nul=None,
@@ -124,6 +126,7 @@ _ALL = [
         sorts_in_aggregate=False,
         most_columns=1600,
         longest_query=16_000_000,
+        shares_ctes=True,
         longest_name=127,
         refused_names=(r"(?i)^(oid|tableoid|[xc]min|[xc]max|ctid)$", "it is the name of a system column"),
         folds_to="lower",

@@ -36,6 +36,9 @@ class Expr:
     def __bool__(self) -> bool:
         raise Error("it needs its learned values to write its SQL, so it cannot fit itself; use a fitted recipe")
 
+    def __float__(self) -> float:
+        return float(bool(self))
+
     def map(self, change: Callable[["Expr"], "Expr"]) -> "Expr":
         """The same node over changed children."""
         return self

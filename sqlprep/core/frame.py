@@ -77,6 +77,7 @@ class Frame:
     input: "Frame | None" = None  # the frame that KEY was made from
     pending: Mapping[str, Family | None] = field(default_factory=dict)  # awaiting a fit, with the family to come
     upcoming: Mapping[str, Family | None] = field(default_factory=dict)  # how names that a fit will add may start
+    statistics: Any = None  # while a step writes SQL that fits itself: what collects its statistics
 
     def __getitem__(self, name: str) -> Column:
         if name in self.pending or (name not in self.columns and name.startswith(tuple(self.upcoming))):

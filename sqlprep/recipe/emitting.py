@@ -17,7 +17,6 @@ from sqlprep.engines.table import Table
 from sqlprep.plan.ends import Roles, first_frame, input_columns, result_of
 from sqlprep.plan.pipeline import Outcome, fit_all, place_of
 from sqlprep.plan.runner import run
-from sqlprep.plan.self_fitting import Sample, self_fitting_frames
 from sqlprep.steps.base import Step
 
 Frames = Callable[[Expr, Dialect], list[Frame]]  # over a table: the input, each step's result, and last what to print
@@ -59,6 +58,8 @@ def printed(last: Frame, steps: Sequence[Step]) -> str:
 
 
 def self_fitting(sample: Table, steps: Sequence[Step], roles: Roles) -> Frames:
+    from sqlprep.plan.self_fitting import Sample, self_fitting_frames
+
     columns, database = input_columns(sample.schema), sample.database
 
     @cache

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlprep.compile.compiler import compile_query
-from sqlprep.compile.quoting import table_parts
-from sqlprep.core.dialects import Dialect, dialect_named
+from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, listing, warn
-from sqlprep.core.expr import Expr, Name
+from sqlprep.core.expr import Expr
 from sqlprep.core.files import PathLike
 from sqlprep.core.frame import Frame
 from sqlprep.core.relation import Source
@@ -20,10 +19,14 @@ from sqlprep.plan.conform import absent_column, conform
 from sqlprep.plan.ends import first_frame, input_columns, result_of
 from sqlprep.plan.pipeline import Outcome, apply_all, fit_all, place_of
 from sqlprep.plan.runner import run
+from sqlprep.recipe.emitting import dialect_for, respelled, select_over
 from sqlprep.recipe.recipe import Recipe
 from sqlprep.report import terminal
 from sqlprep.sources.opening import as_table
 from sqlprep.steps.base import Step
+
+if TYPE_CHECKING:
+    from sqlprep.recipe.dbt import DbtModel
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +37,7 @@ class Fitted:
     schema: Schema  # of the input
     learned: tuple[Any, ...]  # by each step
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the input's file was read
+    exact_names: bool = False  # it was fitted where `age` and AGE are different columns
 
     @property
     def model(self) -> Any:
@@ -47,7 +51,7 @@ class Fitted:
         """The data before any step. A file is read the way the fitted one was, with the fitted types."""
         table = as_table(data)
         reading = {"options": self.recipe.read, **self.reading}
-        return table.reread(self.schema, reading) if table.reread else table
+        return table.reread(self.schema, reading) if table.reread else respelled(table, self.schema)
 
     def transform(self, data: Any, training: bool = False) -> Table:
         """The prepared rows. With `training`, the training-only steps run too."""
@@ -64,11 +68,34 @@ class Fitted:
             warn(f"the recipe was not fitted on {listing(passed)}, so they pass through unchanged, last")
         return result
 
-    def sql(self, table: str, dialect: str = "duckdb", training: bool = False, target: bool = True) -> str:
-        """One SELECT over the named table, with the learned values inlined. `target=False` if it has no target."""
-        chosen = dialect_named(dialect)
-        frames = self.frames(Name(*table_parts(table, chosen)), chosen, training, target)
-        return compile_query(result_of(frames[-1])[0], chosen)
+    def sql(
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        training: bool = False,
+        target: bool = True,
+        exact_names: bool = False,
+    ) -> str:
+        """One SELECT over the named table, with the learned values inlined. `target=False` if it has no target.
+
+        On Snowflake the column `age` is AGE, unless the recipe was fitted there or `exact_names` is true.
+        """
+        frames = partial(self.frames, training=training, target=target)
+        return select_over(table, dialect_for(dialect, exact_names or self.exact_names), self.recipe.steps, frames)
+
+    def dbt(
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        training: bool = False,
+        target: bool = True,
+        exact_names: bool = False,
+    ) -> "DbtModel":
+        """`sql` as a dbt model. `table` is a model's name, or `source.table`."""
+        from sqlprep.recipe.dbt import dbt_model
+
+        frames = partial(self.frames, training=training, target=target)
+        return dbt_model(table, dialect_for(dialect, exact_names or self.exact_names), self.recipe.steps, frames, False)
 
     def inverse(self, data: Any, like: dict[str, str] | None = None) -> Table:
         """Undo scale, power, ordinal, one_hot, pca and rename on those of the result's columns that the data has.

@@ -29,6 +29,7 @@ def save(fitted: Fitted, path: PathLike) -> None:
         "recipe": fitted.recipe.to_dict(),
         "input": columns,
         **({"read": fitted.reading} if fitted.reading else {}),
+        **({"exact_names": True} if fitted.exact_names else {}),
         "learned": [{"step": step.kind(), "values": learned} for step, learned in steps],
     }
     write_text(path, _formatted(encode(content), "") + "\n")
@@ -59,7 +60,8 @@ def _fitted(content: dict[str, Any]) -> Fitted:
         raise ValueError("the learned values do not match the steps")
     reading = dict(content.get("read", {}))
     ReadOptions(**reading.get("options", {}))
-    fitted = Fitted(recipe, schema, tuple(entry["values"] for entry in content["learned"]), reading)
+    learned = tuple(entry["values"] for entry in content["learned"])
+    fitted = Fitted(recipe, schema, learned, reading, content.get("exact_names") is True)
     fitted.frames(Name("data"), DUCKDB, training=True)  # finds damage now, and not in the middle of a job
     return fitted
 

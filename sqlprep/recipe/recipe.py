@@ -12,12 +12,14 @@ from sqlprep.engines.table import Table
 from sqlprep.plan.ends import first_frame, input_columns
 from sqlprep.plan.pipeline import fit_all
 from sqlprep.plan.runner import Trace, run
+from sqlprep.recipe.emitting import dialect_for, has_exact_names, select_over, self_fitting
 from sqlprep.sources.opening import as_table
 from sqlprep.sources.options import ReadOptions
 from sqlprep.steps.base import Step
 from sqlprep.steps.registry import step_from_data, step_to_data
 
 if TYPE_CHECKING:
+    from sqlprep.recipe.dbt import DbtModel
     from sqlprep.recipe.fitted import Fitted
 
 ROLES = ("target", "id", "weight", "ignore")
@@ -123,8 +125,25 @@ class Recipe:
             table = replace(table, relation=table.database.stage(table.relation), costly=False)
         frame = first_frame(table.relation, input_columns(table.schema), self.roles, table.database.dialect)
         outcome = run(fit_all(frame, self.steps), table.database, trace)
-        fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading)
+        fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading, has_exact_names(table))
         return fitted, result_table(table, self.steps, outcome.frames)
+
+    def sql(self, data: Any, table: str, dialect: str = "duckdb", exact_names: bool = False) -> str:
+        """One SELECT that fits itself on the named table at each run, and gives what `fit_transform` would.
+
+        `data` has that table's columns, and settles the values that one_hot makes columns of.
+        """
+        sample = self.table_of(data)
+        chosen = dialect_for(dialect, exact_names or has_exact_names(sample))
+        return select_over(table, chosen, self.steps, self_fitting(sample, self.steps, self.roles))
+
+    def dbt(self, data: Any, table: str, dialect: str = "duckdb", exact_names: bool = False) -> "DbtModel":
+        """`sql` as a dbt model. `table` is a model's name, or `source.table`."""
+        from sqlprep.recipe.dbt import dbt_model
+
+        sample = self.table_of(data)
+        chosen = dialect_for(dialect, exact_names or has_exact_names(sample))
+        return dbt_model(table, chosen, self.steps, self_fitting(sample, self.steps, self.roles), True)
 
     def __repr__(self) -> str:
         roles = [f"{role}={value!r}" for role, value in self.to_dict().items() if role != "steps"]

@@ -30,6 +30,14 @@ class Step(Options):
     def training_only(self) -> bool:
         return False
 
+    @property
+    def settled_by_sample(self) -> bool:
+        """Whether SQL that fits itself may take what `learn` gives from the data at hand, once and for all.
+
+        That is right only for a list of output columns, and where `learn` merely checks the data.
+        """
+        return False
+
     def learn(self, frame: Frame) -> Fit[Any]:
         """What the fitted file keeps: numbers, text, dates, lists and dicts. Tuples come back as lists."""
         return done(None)

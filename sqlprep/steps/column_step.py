@@ -49,8 +49,16 @@ class ColumnStep(Step, abstract=True):
         return frame.choose(self.columns, self.takes)
 
     def learn(self, frame: Frame) -> Fit[Any]:
+        if frame.statistics is not None:
+            return (yield from self._learn_in_query(frame, []))
         columns = {name: frame[name] for name in self.chosen(frame)}
         return {"columns": (yield from gather_by(columns, lambda name: self.learn_column(Overall(frame, frame[name]))))}
+
+    def _learn_in_query(self, frame: Frame, by: list[Column]) -> Fit[Any]:
+        def learn(name: str) -> Fit[Any]:
+            return frame.statistics.learn(frame, frame[name], by, self.learn_column)
+
+        return {"columns": (yield from gather_by(self.chosen(frame), learn))}
 
     def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
         return learned["columns"][name]
@@ -155,6 +163,8 @@ class GroupedStep(ColumnStep, abstract=True):
         by = [frame[name] for name in frame.choose(as_list(self.by), ("numeric", "categorical", "temporal"))]
         if not by:
             return (yield from super().learn(frame))
+        if frame.statistics is not None:
+            return (yield from self._learn_in_query(frame, by))
 
         def learn_groups(name: str) -> Fit[Any]:
             members = yield from Groups(frame, frame[name], by).members()

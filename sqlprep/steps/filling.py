@@ -19,6 +19,9 @@ def has_wide_integers(values: Values) -> Fit[bool]:
     of = values.column.type
     if not of.whole_range or DOUBLE.holds(of):
         return False
+    if values.frame.statistics is not None:  # the data at hand is checked afterwards
+        values.frame.statistics.narrow.add(values.name)
+        return False
     ends = extent(values.frame.rows, values.column.expr)
     low, high = yield from (values.groups.once("whole extent", lambda: ends) if isinstance(values, InGroup) else ends)
     return low is not None and is_known(low) and max(-low, high) > EXACT_IN_DOUBLE

@@ -25,6 +25,10 @@ class BinaryCode(ExpandingStep):
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return self.order is not None
+
     def learn_column(self, values: Overall) -> Fit[Any]:
         order = yield from ordered_categories(values, self.order)
         if not order:

@@ -92,6 +92,10 @@ class Map(ValueStep):
                 return own
         return DOUBLE
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return True
+
     def learn_column(self, values: Overall) -> Fit[Any]:
         column = values.column
         table, to = self._table(column), self._type_for(column)

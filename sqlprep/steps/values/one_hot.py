@@ -34,6 +34,10 @@ class OneHot(ExpandingStep):
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return True
+
     def learn_column(self, values: Overall) -> Fit[Any]:
         if self.values is None:
             tally = yield from values.categories(self.max_values, "group rare values with lump, or raise max_values")

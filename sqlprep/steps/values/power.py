@@ -44,6 +44,10 @@ class Power(ValueStep):
 
     method: Literal["yeo_johnson", "box_cox", "log", "log1p", "sqrt", "inverse"] = option("yeo_johnson", "See above.")
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return self.method in _UNDONE_BY
+
     def learn_column(self, values: Values) -> Fit[Any]:
         if outside := (yield from self._count_outside(values.frame.train, values.column)):
             raise Error(

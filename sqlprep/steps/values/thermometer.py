@@ -33,6 +33,10 @@ class Thermometer(ExpandingStep):
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return self.order is not None
+
     def learn_column(self, values: Overall) -> Fit[Any]:
         if self.order is not None:
             return {"order": (yield from ordered_categories(values, self.order))}
