@@ -10,7 +10,7 @@ from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
 from sqlprep.engines.connecting import connect
 from sqlprep.engines.table import Table
-from sqlprep.report.progress import progress, say
+from sqlprep.report.progress import progress
 from sqlprep.sources.reading import unread
 from sqlprep.sources.writing import write_to_stream, writer_for
 
@@ -48,14 +48,14 @@ def open_source(arguments: Namespace) -> Table:
     return connect(arguments.db, read_only=not writes).table(arguments.source)
 
 
-def check_outputs(arguments: Namespace, source: Table, *other_inputs: str) -> None:
+def check_outputs(arguments: Namespace, source: Table, *other_inputs: PathLike) -> None:
     """Before any heavy work."""
     inputs: list[PathLike] = [*source.files, *other_inputs, *([arguments.db] if arguments.db else [])]
-    outputs = [path for name in ("output", "save") if (path := getattr(arguments, name, None))]
+    outputs = [path for name in ("output", "save", "train", "test") if (path := getattr(arguments, name, None))]
     for path in outputs:
         check_output(path, inputs)
     if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise Error("-o and --save name the same file")
+        raise Error("two outputs name the same file")
     if not hasattr(arguments, "create"):
         return
     if arguments.output:
@@ -81,9 +81,3 @@ def deliver(table: Table, arguments: Namespace) -> None:
             return write_to_stream(table, sys.stdout.buffer)
         shown = repr(table)
     print(shown)
-
-
-def report_rows(account: list[tuple[str, int, int]]) -> None:
-    for place, before, after in account:
-        if before != after:
-            say(f"{place}: {'dropped' if after < before else 'added'} {abs(before - after):,} of {before:,} rows")

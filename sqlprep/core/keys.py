@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from sqlprep.core.dialects import Dialect
 from sqlprep.core.expr import Expr, sql
 from sqlprep.core.frame import Column
 from sqlprep.core.functions import cast, code, when
+from sqlprep.core.relation import Relation, Source
 from sqlprep.core.types import BIGINT, TEXT
 
 
@@ -17,6 +19,15 @@ def key_of(columns: Sequence[Column]) -> Expr:
     if len(columns) == 1 and first.type.family == "numeric":
         return when(sql("rows/keys.fits_bigint", first.value), cast(first.value, BIGINT), hashed)
     return hashed
+
+
+def position_in(relation: Relation, columns: list[Column], dialect: Dialect) -> Expr:
+    if dialect.keeps_order:
+        own = relation.position if isinstance(relation, Source) else None
+        return sql("rows/keys.position") if own is None else own
+    texts = [cast(column.expr, TEXT) for column in columns if not column.absent]
+    content = sql("dialect/hashing.text_hash", sql("rows/keys.joined", texts))
+    return sql("rows/keys.fingerprint", content)
 
 
 def sorting_value(column: Column) -> tuple[Expr, bool]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from sqlprep.core.expr import Expr
 from sqlprep.core.relation import Relation, Select, select
-from sqlprep.core.types import Type
+from sqlprep.core.types import Schema, Type
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -100,7 +100,21 @@ class Stage:
     relation: Relation
 
 
-Request = Aggregate | Counts | Histogram | Picks | Fetch | Stage
+@dataclass(frozen=True)
+class Open:
+    """A file, or a table of the same database. Answer: an Opened, or the Error for the step to raise."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class Opened:
+    relation: Relation
+    schema: Schema
+    kind: str  # how emitted SQL can read it: table, parquet or csv; or file if it cannot
+
+
+Request = Aggregate | Counts | Histogram | Picks | Fetch | Stage | Open
 Fit = Generator[list[Request], list[Any], T]
 
 

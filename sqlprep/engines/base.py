@@ -11,6 +11,7 @@ from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, at
 from sqlprep.core.expr import Expr, Name, Verbatim, sql
 from sqlprep.core.relation import Query, Relation, Source
+from sqlprep.core.requests import Opened
 from sqlprep.core.types import Schema
 from sqlprep.engines.table import Table
 
@@ -53,6 +54,12 @@ class Database(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.dialect.name} database>"
+
+    def open_other(self, source: str) -> Opened:
+        """The second table of a join or union."""
+        from sqlprep.sources.other_tables import open_other
+
+        return open_other(source, self)
 
     def name_of(self, name: str) -> Name:
         return Name(*table_parts(name, self.dialect))

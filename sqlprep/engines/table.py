@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from sqlprep.compile.compiler import relations_under
+from sqlprep.compile.lasting import lasting
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
 from sqlprep.core.functions import count
 from sqlprep.core.relation import Relation, Source, columns_of, select
 from sqlprep.core.types import Schema
+from sqlprep.engines.lineage import Account, Lineage
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,12 +37,14 @@ class Table:
     files: tuple[Path, ...] = ()  # that its rows come from, which no output may replace
     costly: bool = False  # worth staging before several scans
     reread: Reread | None = None  # only while the rows are those of its files
-    row_steps: tuple[tuple[str, Relation, Relation], ...] = field(default=())  # steps that changed the rows
+    lineage: Lineage | None = None  # only while the rows are a recipe's result
     reading: Mapping[str, Any] = field(default_factory=dict)  # the read options, and what the file was found to use
 
     def __post_init__(self) -> None:
         if self.reread and not self.reread.gave(self.relation):
             vars(self)["reread"] = None
+        if self.lineage and self.lineage.result is not self.relation:
+            vars(self)["lineage"] = None
 
     @property
     def columns(self) -> list[str]:
@@ -48,7 +52,7 @@ class Table:
 
     def sql(self) -> str:
         """The SELECT that gives the rows."""
-        return self.database.sql(self.relation)
+        return self.database.sql(lasting(self.relation))
 
     def count(self) -> int:
         return self._count(self.relation)
@@ -58,9 +62,16 @@ class Table:
             self, relation=select(self.relation, columns_of(self.relation), "head_rows", limit=rows), reread=None
         )
 
-    def account(self) -> list[tuple[str, int, int]]:
-        """Each step that could drop or add rows, with the rows before and after it."""
-        return [(place, self._count(before), self._count(after)) for place, before, after in self.row_steps]
+    def account(self, rows_out: int | None = None) -> Account:
+        """The rows in and out, and what each step dropped or added. Giving `rows_out` can spare a count."""
+        return (self.lineage or Lineage(self.relation, self.relation)).account(self.database.fetch, rows_out)
+
+    def train_and_test(self) -> tuple["Table", "Table"]:
+        """The two sides of the recipe's split or bootstrap, without the column that marks them."""
+        if self.lineage is None or self.lineage.side is None:
+            raise Error("the rows are not split; add split or bootstrap to the recipe, and use fit_transform")
+        train, test = (Table(self.database, *self.lineage.side(side), self.files) for side in (True, False))
+        return train, test
 
     def batches(self) -> "pa.RecordBatchReader":
         return self.database.batches(self.relation, self.schema)
@@ -91,13 +102,14 @@ class Table:
     def create(self, name: str, view: bool = False, replace: bool = False) -> "Table":
         """Store the rows as a table, or the query as a view, in the database that they come from."""
         target = self.database.name_of(name)
-        sources = [relation for relation in relations_under(self.relation) if isinstance(relation, Source)]
+        rows = lasting(self.relation) if view else self.relation
+        sources = [relation for relation in relations_under(rows) if isinstance(relation, Source)]
         for source in sources:
             if self.database.same_table(source.table, target):
                 raise Error(f"{name} is an input of this job; create another table, or change it with --in-place")
             if view and source.keeps is not None:
                 raise Error("a view cannot rest on data that only this process holds; create a table instead")
-        self.database.create(target, self.relation, view, replace)
+        self.database.create(target, rows, view, replace)
         return self.database.table(name).declaring(self.schema)
 
     def declaring(self, schema: Schema) -> "Table":

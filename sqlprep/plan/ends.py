@@ -7,11 +7,10 @@ from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, listing, unknown
 from sqlprep.core.expr import Expr, Ref, sql
 from sqlprep.core.frame import KEY, POSITION, Column, Frame, check_names
-from sqlprep.core.functions import cast
-from sqlprep.core.keys import key_of
+from sqlprep.core.keys import key_of, position_in
 from sqlprep.core.names import HIDDEN
-from sqlprep.core.relation import Relation, Source, select
-from sqlprep.core.types import TEXT, Schema
+from sqlprep.core.relation import Relation, select
+from sqlprep.core.types import Schema
 
 Roles = Mapping[str, list[str]]  # target, id, weight and ignore, each with its columns
 EXTRA = HIDDEN + "extra_"  # columns that the recipe does not know travel under this name and a number
@@ -47,15 +46,6 @@ def first_frame(
     frame = frame.project(by_name.values(), hidden=hidden)
     frame = replace(frame, extras={f"{EXTRA}{index}": of for index, of in enumerate((extras or {}).values())})
     return replace(frame, input=frame)
-
-
-def position_in(relation: Relation, columns: list[Column], dialect: Dialect) -> Expr:
-    if dialect.keeps_order:
-        own = relation.position if isinstance(relation, Source) else None
-        return sql("rows/keys.position") if own is None else own
-    texts = [cast(column.expr, TEXT) for column in columns if not column.absent]
-    content = sql("dialect/hashing.text_hash", sql("rows/keys.joined", texts))
-    return sql("rows/keys.fingerprint", content)
 
 
 def result_of(frame: Frame, extras: Schema | None = None, as_enums: bool = False) -> tuple[Relation, Schema]:

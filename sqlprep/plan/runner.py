@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from sqlprep.core.dialects import Dialect
+from sqlprep.core.errors import Error
 from sqlprep.core.relation import Relation
-from sqlprep.core.requests import Fetch, Fit, Request, Stage, T
+from sqlprep.core.requests import Fetch, Fit, Open, Opened, Request, Stage, T
 from sqlprep.plan.scans import canonical, plan_scans
 
 
@@ -17,6 +18,8 @@ class Engine(Protocol):
     def fetch(self, relation: Relation) -> list[tuple[Any, ...]]: ...
 
     def stage(self, relation: Relation) -> Relation: ...
+
+    def open_other(self, source: str) -> Opened: ...
 
     def snapshot(self) -> AbstractContextManager[None]: ...
 
@@ -48,6 +51,7 @@ def _answer(requests: list[Request], engine: Engine, known: dict[Request, Any], 
         known.update(zip(scan.requests, scan.answers(engine.fetch(scan.relation)), strict=True))
         timed.append((scan.relation, time.perf_counter() - start))
     known.update({key: engine.stage(key.relation) for key in new if isinstance(key, Stage)})
+    known.update({key: _opened(key, engine) for key in new if isinstance(key, Open)})
     if timed and trace is not None:
         trace.rounds.append(timed)
     answers = [known[key] for key in keys]
@@ -55,3 +59,10 @@ def _answer(requests: list[Request], engine: Engine, known: dict[Request, Any], 
         if isinstance(key, Fetch | Stage):  # these can be large, and their relations are seldom asked for again
             del known[key]
     return answers
+
+
+def _opened(request: Open, engine: Engine) -> Opened | Error:
+    try:
+        return engine.open_other(request.source)
+    except Error as error:
+        return error

@@ -8,7 +8,7 @@ from sqlprep.core.dialects import Dialect
 from sqlprep.core.expr import Lit, Ref, sql
 from sqlprep.core.names import HIDDEN
 from sqlprep.core.relation import Relation, query, select
-from sqlprep.core.requests import Aggregate, Counts, Fetch, Histogram, Picks, Request, Rows, Stage, Tally
+from sqlprep.core.requests import Aggregate, Counts, Fetch, Histogram, Open, Picks, Request, Rows, Stage, Tally
 
 MOST_HELD_VALUES = 8_000_000
 COLUMNS_PER_COUNT = 16  # grouping sets cost more per column the more there are
@@ -26,14 +26,14 @@ class Scan:
 
 def canonical(request: Request) -> Request:
     """The request on the earliest relation that can answer it, where equal requests of different steps meet."""
-    if isinstance(request, Fetch | Stage):
+    if isinstance(request, Fetch | Stage | Open):
         return request
     origin = request.rows.relation.origin(_columns(request))
     return request if origin is request.rows.relation else replace(request, rows=replace(request.rows, relation=origin))
 
 
 def plan_scans(requests: Sequence[Request], dialect: Dialect) -> Iterator[Scan]:
-    summaries = [request for request in requests if not isinstance(request, Fetch | Stage)]
+    summaries = [request for request in requests if not isinstance(request, Fetch | Stage | Open)]
     hosts = list(dict.fromkeys(request.rows.relation for request in summaries))
     hosts.sort(key=_depth, reverse=True)
     together: dict[tuple[Any, ...], list[Any]] = {}

@@ -1,9 +1,8 @@
 """A fitted recipe: the steps with what they learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from sqlprep.core.dialects import Dialect
@@ -16,14 +15,14 @@ from sqlprep.core.requests import Fit, Rows
 from sqlprep.core.types import Schema
 from sqlprep.engines.table import Table
 from sqlprep.plan.conform import absent_column, conform
-from sqlprep.plan.ends import first_frame, input_columns, result_of
-from sqlprep.plan.pipeline import Outcome, apply_all, fit_all, place_of
+from sqlprep.plan.ends import first_frame, input_columns
+from sqlprep.plan.pipeline import Outcome, apply_all, fit_all
 from sqlprep.plan.runner import run
 from sqlprep.recipe.emitting import dialect_for, respelled, select_over
 from sqlprep.recipe.recipe import Recipe
+from sqlprep.recipe.result import result_table
 from sqlprep.report import terminal
 from sqlprep.sources.opening import as_table
-from sqlprep.steps.base import Step
 
 if TYPE_CHECKING:
     from sqlprep.recipe.dbt import DbtModel
@@ -139,13 +138,3 @@ class Fitted:
         roles = "".join(f"; {role} {listing(names)}" for role, names in self.recipe.roles.items())
         parts = [f"{terminal.printable(title)}\n{terminal.table(rows)}".strip() for title, rows in self.summary()]
         return "\n\n".join([f"Fitted on {len(self.schema):,} columns{roles}", *parts])
-
-
-def result_table(source: Table, steps: Sequence[Step], frames: list[Frame], extras: Schema | None = None) -> Table:
-    relation, schema = result_of(frames[-1], extras, as_enums=True)
-    row_steps = tuple(
-        (place_of(index, steps[index]), before.relation, after.relation)
-        for index, (before, after) in enumerate(pairwise(frames))
-        if after.relation.origin(()) is not before.relation.origin(())
-    )
-    return Table(source.database, relation, schema, source.files, row_steps=row_steps)

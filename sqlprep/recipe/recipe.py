@@ -13,6 +13,7 @@ from sqlprep.plan.ends import first_frame, input_columns
 from sqlprep.plan.pipeline import fit_all
 from sqlprep.plan.runner import Trace, run
 from sqlprep.recipe.emitting import dialect_for, has_exact_names, select_over, self_fitting
+from sqlprep.recipe.result import result_table
 from sqlprep.sources.opening import as_table
 from sqlprep.sources.options import ReadOptions
 from sqlprep.steps.base import Step
@@ -118,7 +119,7 @@ class Recipe:
 
     def fit_with_result(self, data: Any, trace: Trace | None = None) -> tuple["Fitted", Table]:
         """Both of the above, for the work of one."""
-        from sqlprep.recipe.fitted import Fitted, result_table
+        from sqlprep.recipe.fitted import Fitted
 
         table = self.table_of(data)
         if table.costly:

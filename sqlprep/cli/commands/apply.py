@@ -2,9 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sqlprep.cli.arguments import add_output, add_source, check_outputs, deliver, open_source, report_rows
+from sqlprep.cli.arguments import add_output, add_source, check_outputs, deliver, open_source
+from sqlprep.cli.delivery import deliver_and_count
 from sqlprep.recipe.fitted_file import load
-from sqlprep.report.progress import progress
+from sqlprep.report.progress import progress, say
+from sqlprep.sources.other_tables import files_named
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,8 +19,10 @@ def execute(arguments: Namespace) -> None:
     fitted = load(arguments.fitted)
     with progress("reading"):
         source = open_source(arguments)
-        check_outputs(arguments, source, arguments.fitted)
+        check_outputs(arguments, source, arguments.fitted, *files_named(fitted.recipe.steps, source.database))
         result = fitted.transform(source)
-        account = result.account()
-    deliver(result, arguments)
-    report_rows(account)
+    if not (result.lineage and result.lineage.row_steps):
+        return deliver(result, arguments)
+    account = deliver_and_count(result, arguments)
+    if any(change.before != change.after for change in account.changes):
+        say(str(account))

@@ -22,4 +22,4 @@ def execute(arguments: Namespace) -> None:
         for place, (relation, seconds) in enumerate(scans, 1):
             print(f"\n-- Round {number}, scan {place} of {len(scans)}: {seconds:.3f} s")
             print(f"{result.database.sql(relation)};")
-    print(f"\n-- The result\n{result.sql()};")
+    print(f"\n-- The result\n{result.database.sql(result.relation)};")

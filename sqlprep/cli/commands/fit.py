@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from sqlprep.cli.arguments import add_source, check_outputs, open_source
 from sqlprep.recipe.recipe import Recipe
 from sqlprep.report.progress import progress
+from sqlprep.sources.other_tables import files_named
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,5 +18,5 @@ def execute(arguments: Namespace) -> None:
     recipe = Recipe.load(arguments.recipe)
     with progress("fitting"):
         source = open_source(arguments)
-        check_outputs(arguments, source, arguments.recipe)
+        check_outputs(arguments, source, arguments.recipe, *files_named(recipe.steps, source.database))
         recipe.fit(source).save(arguments.output)

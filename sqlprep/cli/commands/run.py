@@ -2,26 +2,44 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sqlprep.cli.arguments import add_output, add_source, check_outputs, deliver, open_source, report_rows
+from sqlprep.cli.arguments import add_output, add_source, check_outputs, open_source
+from sqlprep.cli.delivery import deliver_and_count
+from sqlprep.core.errors import Error
 from sqlprep.recipe.recipe import Recipe
-from sqlprep.report.progress import progress
+from sqlprep.report.progress import progress, say
+from sqlprep.sources.other_tables import files_named
+from sqlprep.sources.writing import writer_for
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("recipe", metavar="RECIPE", help="a YAML file")
     add_source(parser)
     add_output(parser)
+    parser.add_argument("--train", metavar="FILE", help="in place of -o: a file for the training rows")
+    parser.add_argument("--test", metavar="FILE", help="with --train: a file for the test rows")
     parser.add_argument("--save", metavar="FITTED", help="also save the fitted recipe")
 
 
 def execute(arguments: Namespace) -> None:
     recipe = Recipe.load(arguments.recipe)
+    if arguments.train or arguments.test:
+        _check_sides(arguments, recipe)
     with progress("fitting"):
         source = open_source(arguments)
-        check_outputs(arguments, source, arguments.recipe)
+        check_outputs(arguments, source, arguments.recipe, *files_named(recipe.steps, source.database))
         fitted, result = recipe.fit_with_result(source)
-        account = result.account()
-    deliver(result, arguments)
+    account = deliver_and_count(result, arguments)
     if arguments.save:
         fitted.save(arguments.save)
-    report_rows(account)
+    say(str(account))
+
+
+def _check_sides(arguments: Namespace, recipe: Recipe) -> None:
+    if not (arguments.train and arguments.test):
+        raise Error("--train and --test go together")
+    if arguments.output or arguments.create or arguments.in_place:
+        raise Error("--train and --test take the place of -o, --create and --in-place")
+    if not any(step.kind() in ("split", "bootstrap") for step in recipe.steps):
+        raise Error("--train and --test need a split; add split or bootstrap to the recipe")
+    writer_for(arguments.train)
+    writer_for(arguments.test)

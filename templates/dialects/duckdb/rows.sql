@@ -14,3 +14,12 @@ FROM {{ rows }} AS t
 {% macro row_hash(parts) %} HASH({{ parts | join(', ') }}) {% endmacro %}
 
 {% macro full_match(x, pattern) %} REGEXP_FULL_MATCH({{ x }}, {{ pattern }}) {% endmacro %}
+
+{% macro file(path, format) %}
+{% if format == 'file' %}
+{{ refuse('its source is a file that plain SQL would not read as sqlprep does; write it as Parquet, and name that') }}
+{% endif %}
+SELECT * FROM read_{{ format }}({{ path }})
+{% endmacro %}
+
+{% macro checksum(parts) %} SUM(HASH({{ parts | join(', ') }})) {% endmacro %}

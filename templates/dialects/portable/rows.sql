@@ -14,3 +14,8 @@ CAST(CASE WHEN {{ condition }} THEN {{ message }} ELSE '1' END AS INTEGER) = 1
 
 {# A double, in a form that a window can partition by. #}
 {% macro partition_key(x) %} {{ x }} {% endmacro %}
+
+{# The rows of a file that emitted SQL names. #}
+{% macro file(path, format) %}
+{{ refuse('its source is a file, which this dialect cannot read; load it as a table, and name that as the source') }}
+{% endmacro %}

@@ -1,0 +1,35 @@
+"""Writes a recipe's result, and gives the account of its rows."""
+
+from argparse import Namespace
+
+from sqlprep.cli.arguments import deliver
+from sqlprep.core.files import whole_file
+from sqlprep.engines.lineage import Account
+from sqlprep.engines.table import Table
+from sqlprep.report.progress import progress
+from sqlprep.sources.reading import read
+from sqlprep.sources.writing import writer_for
+
+
+def deliver_and_count(result: Table, arguments: Namespace) -> Account:
+    """Where the output knows how many rows it has, the work that made them need not be done again."""
+    if getattr(arguments, "train", None):
+        paths = [arguments.train, arguments.test]
+        train, test = result.train_and_test()
+        with progress("writing"), whole_file(paths[0]) as train_draft, whole_file(paths[1]) as test_draft:
+            writer_for(paths[0])(train, train_draft)
+            writer_for(paths[1])(test, test_draft)
+    elif arguments.in_place or not (arguments.output or arguments.create):
+        with progress("counting"):
+            account = result.account()
+        deliver(result, arguments)
+        return account
+    else:
+        paths = [arguments.output] if arguments.output else []
+        deliver(result, arguments)
+    with progress("counting"):
+        if arguments.create and not arguments.view:
+            return result.account(result.database.table(arguments.create).count())
+        if paths and all(path.lower().endswith(".parquet") for path in paths):
+            return result.account(sum(read(path).count() for path in paths))
+        return result.account()

@@ -1,0 +1,2 @@
+- {source: {city: [Rio, "O'Hare", null, "${x}"], region: [south, null, none, "a\\b"], price: [1.5, 2, 3, null]}, keys: city}
+- {source: {when: [1950-06-01, 1952-11-28], y: [maybe, null]}, keys: {day: when}, columns: [], how: inner}

@@ -1,0 +1,3 @@
+- steps:
+    - union: {source: {id: [100, 101], town: [Recife, null], tiny: [1000, 2], grade: [top, low], note: [null, 1.5]}, rename: {town: city}}
+    - split: {}
