@@ -1,0 +1,89 @@
+"""New data is matched by name and read with the fitted types."""
+
+import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from support import recipe
+
+import sqlprep as sp
+
+TRAINING = pa.table({"id": [1, 2, 3], "x": [1, 2, 3], "c": ["a", "b", "a"], "y": [0, 1, 0]})
+FITTED = recipe("scale", "one_hot", id="id", target="y").fit(TRAINING)
+
+
+def test_columns_are_matched_by_name_and_the_target_may_be_absent():
+    new = pa.table({"c": ["z", "b"], "x": [4, None], "id": [2**53 + 1, 5]})
+    result = FITTED.transform(new).to_arrow().to_pydict()
+    assert list(result.items()) == [("id", [2**53 + 1, 5]), ("x", [2, None]), ("c_a", [0, 0]), ("c_b", [0, 1])]
+
+
+def test_extra_columns_pass_through_last_with_a_warning():
+    with pytest.warns(sp.DataWarning, match="'note'"):
+        result = FITTED.transform(TRAINING.add_column(0, "note", [["p", "q", "r"]])).to_arrow()
+    assert result.column_names[-2:] == ["y", "note"]
+    assert result["note"].to_pylist() == ["p", "q", "r"]
+
+
+def test_an_extra_column_never_overwrites_a_made_one():
+    with pytest.raises(sp.Error, match="'C_A', and the recipe makes one too"):
+        FITTED.transform(TRAINING.append_column("C_A", [[7, 8, 9]]))
+
+
+def test_a_missing_column_is_named_with_the_likely_one():
+    with pytest.raises(sp.Error, match=r"lacks.*'x'; did you mean 'X'"):
+        FITTED.transform(TRAINING.rename_columns(["id", "X", "c", "y"]))
+
+
+DAY, NOON = datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 12)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new", "values", "type"),
+    [
+        (pa.array([1], pa.int8()), [300], [300], pa.int64()),
+        (pa.array([1], pa.int8()), [100], [100], pa.int8()),
+        ([1], [2.6], [2.6], pa.float64()),
+        ([1], [2.0, float("nan")], [2, None], pa.int64()),
+        ([1], ["2.6"], [2.6], pa.float64()),
+        ([1], [" 9007199254740993"], [2**53 + 1], pa.int64()),
+        ([1.5], [2], [2.0], pa.float64()),
+        ([1.5], [2**53 + 1], [2**53 + 1], pa.int64()),
+        ([Decimal("1.5")], [Decimal("1.55")], [Decimal("1.55")], pa.decimal128(3, 2)),
+        (["a"], [7], ["7"], pa.string()),
+        (["a"], pa.nulls(1), [None], pa.string()),
+        ([True], [1, 0], [True, False], pa.bool_()),
+        ([DAY], [NOON], [NOON], pa.timestamp("us")),
+        ([NOON], [DAY], [NOON.replace(hour=0)], pa.timestamp("us")),
+        ([DAY], ["2020-01-02"], [DAY], pa.date32()),
+        ([DAY], ["2020-01-02 12:00"], [NOON], pa.timestamp("us")),
+    ],
+)
+def test_a_value_is_never_rounded_to_fit(fitted, new, values, type):
+    result = recipe().fit(pa.table({"x": fitted})).transform(pa.table({"x": new})).to_arrow()["x"]
+    assert (result.to_pylist(), result.type) == (values, type)
+
+
+@pytest.mark.parametrize(("fitted", "new"), [([1], [DAY]), ([True], [2]), ([1.5], ["abc"]), ([DAY], ["soon"])])
+def test_a_column_of_another_kind_is_named(fitted, new):
+    with pytest.raises(sp.Error, match="'wage'"):
+        recipe().fit(pa.table({"wage": fitted})).transform(pa.table({"wage": new})).to_arrow()
+
+
+def test_steps_on_an_absent_target_are_passed_over():
+    steps = {"filter": {"keep": "y IS NOT NULL"}}, {"derive": {"y": "y + 1"}}, {"one_hot": "y"}
+    result = recipe(*steps, target="y").fit(TRAINING).transform(TRAINING.drop_columns("y")).to_arrow()
+    assert result == TRAINING.drop_columns("y")
+
+
+def test_a_condition_that_mixes_the_absent_target_with_other_columns_is_an_error():
+    fitted = recipe({"filter": {"keep": "y = 0 AND x > 1"}}, target="y").fit(TRAINING)
+    with pytest.raises(sp.Error, match=r"step 1 \(filter\).*'y', which this data lacks"):
+        fitted.transform(TRAINING.drop_columns("y"))
+
+
+def test_later_steps_may_name_the_column_of_a_split_that_does_not_run():
+    fitted = recipe("split", {"rename": {"split": "part"}}, {"select": ["x", "part"]}).fit(TRAINING)
+    assert fitted.transform(TRAINING).columns == ["x"]
+    assert fitted.transform(TRAINING, training=True).columns == ["x", "part"]

@@ -1,0 +1,58 @@
+"""filter, select, drop, rename and derive."""
+
+import pytest
+from support import prepare, recipe, table_of
+
+import sqlprep as sp
+
+PEOPLE = {"id": [1, 2, 3, 4], "home": ["P", "A", "P", None], "wage": [1.0, float("nan"), 3.0, 4.0], "y": [0, 1, 0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("condition", "ids"),
+    [
+        ({"keep": "home = 'P'"}, [1, 3]),
+        ({"drop": "home <> 'P'"}, [1, 3, 4]),
+        ({"keep": "WAGE > 2"}, [3, 4]),
+        ({"drop": "wage IS NULL"}, [1, 3, 4]),
+    ],
+)
+def test_filter_treats_null_and_nan_as_unknown(condition, ids, engine):
+    assert sorted(prepare(engine.load(PEOPLE), {"filter": condition})["id"]) == ids
+
+
+def test_select_keeps_role_columns_in_their_places():
+    assert list(prepare(PEOPLE, {"select": ["wage", "home"]}, id="id", target="y")) == ["id", "wage", "home", "y"]
+    assert list(prepare(PEOPLE, {"select": {"columns": {"type": "categorical"}}}, target="y")) == ["home", "y"]
+
+
+def test_drop_by_selector_spares_role_columns_but_a_name_does_not():
+    assert list(prepare(PEOPLE, {"drop": {"columns": {"type": "numeric"}}}, target="y")) == ["home", "y"]
+    assert list(prepare(PEOPLE, {"drop": "y"}, target="y")) == ["id", "home", "wage"]
+
+
+def test_rename_swaps_at_once_and_keeps_roles():
+    result = prepare(PEOPLE, {"rename": {"id": "y", "y": "id"}}, {"scale": {"method": "max"}}, target="y")
+    assert (result["y"], result["id"]) == ([0.25, 0.5, 0.75, 1], PEOPLE["y"])
+
+
+def test_derive_works_in_order_and_replaces_in_place():
+    result = prepare({"a": [1, 4], "b": [0, 2]}, {"derive": {"ratio": "a / b", "a": "ratio + a", "c": "a * 2"}})
+    assert list(result.items()) == [("a", [None, 6]), ("b", [0, 2]), ("ratio", [None, 2]), ("c", [None, 12])]
+
+
+def test_small_integers_do_not_overflow_in_expressions():
+    assert prepare("SELECT 100::TINYINT AS a", {"derive": {"a": "a * a + a"}}) == {"a": [10100]}
+
+
+def test_untouched_columns_keep_their_exact_type_and_value():
+    data = table_of("SELECT 1 AS x, 1.10::DECIMAL(9, 2) AS d, 0.1::FLOAT AS f, [1] AS l, 'b'::ENUM('b', 'a') AS e")
+    assert recipe({"scale": "x"}).fit_transform(data).to_arrow().drop_columns("x") == data.drop_columns("x")
+
+
+def test_rows_keep_their_order_across_threads_and_row_groups(tmp_path):
+    sp.Recipe().fit_transform(table_of("SELECT range AS id, 'v' || range % 2000 AS c FROM range(400000)")).write(
+        path := tmp_path / "rows.parquet"
+    )
+    result = recipe("split", "ordinal", {"filter": {"drop": "id % 2 = 1"}}, id="id").fit_transform(path).to_arrow()
+    assert result["id"].to_pylist() == list(range(0, 400000, 2))
