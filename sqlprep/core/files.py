@@ -10,6 +10,10 @@ from sqlprep.core.errors import Error
 
 PathLike = str | os.PathLike[str]
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package in a wheel, and beside it in a checkout.
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse a place that cannot be written, or that the work reads."""

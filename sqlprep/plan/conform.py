@@ -71,6 +71,11 @@ def _renumbered(rows: Rows, column: Column, fitted: Type) -> Fit[Column]:
 
 def _from_text(rows: Rows, column: Column, fitted: Type) -> Fit[Column]:
     """Text that is no value of the type stops the query, with the engine's message."""
+    if fitted.kind == "date":
+        moment, day = _as(column, TIMESTAMP), _as(column, fitted)
+        return (
+            day if (yield from aggregate(rows, count_where(moment.expr > cast(day.expr, TIMESTAMP)))) == [0] else moment
+        )
     if fitted.family != "numeric" or fitted == DOUBLE:
         return _as(column, fitted)
     number = _as(column, DOUBLE)

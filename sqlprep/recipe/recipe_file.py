@@ -1,5 +1,7 @@
-"""Reads a recipe file as YAML 1.2, in which `no` and `12:30` are text."""
+"""Recipe files are YAML 1.2, in which `no` and `12:30` are text."""
 
+import json
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -44,3 +46,19 @@ def _size(node: Any, known: dict[int, int]) -> int:
         children = node.value if node.id == "sequence" else [part for pair in node.value for part in pair]
         known[id(node)] = 1 + sum(_size(child, known) for child in children)
     return known[id(node)]
+
+
+def one_line(value: Any) -> str:
+    """As it would stand in a recipe file. Only plain words go without quotes."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{one_line(key)}: {one_line(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(one_line, value))}]"
+    if isinstance(value, str) and re.fullmatch(r"(?i)(?!(true|false|null|yes|no|on|off)$)[^\W\d_]\w*", value):
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
+
+
+def step_line(step: Any) -> str:
+    return one_line(step)[1:-1] if isinstance(step, dict) else one_line(step)

@@ -24,18 +24,18 @@ def likely_extent(rows: Rows, x: Expr) -> Fit[tuple[Any, Any]]:
     return (low, high) if low != high else (yield from extent(rows, x))
 
 
-def moments(rows: Rows, x: Expr) -> Fit[Moments]:
+def moments(rows: Rows, x: Expr, ddof: int = 0) -> Fit[Moments]:
     low, high = yield from likely_extent(rows, x)
     if low == high:
         (n,) = yield from aggregate(rows, count(x))
         return Moments(n, low, None if low is None else 0.0)
     # Sums around a value of the data keep small integers exact.
-    found, sound = yield from _around(rows, x, low, safe_unit(low, high))
+    found, sound = yield from _around(rows, x, low, safe_unit(low, high), ddof)
     if not sound:
         low, high = yield from extent(rows, x)
         if found.mean is None:
-            found, _ = yield from _around(rows, x, low, safe_unit(low, high))
-        found, _ = yield from _around(rows, x, found.mean, safe_unit(low, high))
+            found, _ = yield from _around(rows, x, low, safe_unit(low, high), ddof)
+        found, _ = yield from _around(rows, x, found.mean, safe_unit(low, high), ddof)
     return found
 
 
@@ -45,12 +45,12 @@ def safe_unit(low: float, high: float) -> float:
     return 1.0 if abs(exponent) < 300 else 2.0 ** min(1000, max(-1000, -exponent))
 
 
-def _around(rows: Rows, x: Expr, centre: Any, unit: float) -> Fit[tuple[Moments, bool]]:
+def _around(rows: Rows, x: Expr, centre: Any, unit: float, ddof: int) -> Fit[tuple[Moments, bool]]:
     offset = x - centre if unit == 1 else x * unit - centre * unit
     sums = sql("statistics/aggregates.sum", offset), sql("statistics/aggregates.sum_of_squares", offset)
     n, first, second = yield from aggregate(rows, count(x), *sums)
     if not math.isfinite(second):
         return Moments(n, None, None), False
     squares = max(second - first * (first / n), 0.0)
-    found = Moments(n, (centre * unit + first / n) / unit, math.sqrt(squares / n) / unit)
+    found = Moments(n, (centre * unit + first / n) / unit, math.sqrt(squares / (n - ddof)) / unit)
     return found, second <= squares * _WORST_CANCELLATION

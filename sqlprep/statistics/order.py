@@ -57,10 +57,10 @@ def of_many(rows: Rows, x: Expr, ranks: Sequence[int], buckets: list[Bucket], di
     return (yield from _pick(rows, x, buckets, wanted, dialect))
 
 
-def histogram(rows: Rows, x: Expr, finite: Expr) -> Fit[tuple[list[Bucket], int]]:
+def histogram(rows: Rows, x: Expr, finite: Expr, size: int | None = None) -> Fit[tuple[list[Bucket], int]]:
     """The buckets of the finite values, and the number of infinities."""
     start, end = yield from likely_extent(rows, finite)
-    return (yield from _buckets(rows, x, *((0.0, 0.0) if start is None else (start, end))))
+    return (yield from _buckets(rows, x, *((0.0, 0.0) if start is None else (start, end)), size=size))
 
 
 def with_copies(
@@ -107,8 +107,11 @@ def pick_from(ranked: Relation, outputs: dict[str, Expr]) -> Relation:
     return select(ranked, {**keys, **outputs}, "order_statistics", group_by=list(keys.values()))
 
 
-def _buckets(rows: Rows, x: Expr, start: float, end: float, within: Any = None) -> Fit[tuple[list[Bucket], int]]:
-    width = (end / BUCKETS - start / BUCKETS) or (end - start) or 1.0
+def _buckets(
+    rows: Rows, x: Expr, start: float, end: float, within: Any = None, size: int | None = None
+) -> Fit[tuple[list[Bucket], int]]:
+    size = size or BUCKETS
+    width = (end / size - start / size) or (end - start) or 1.0
     found = [Bucket(*row) for row in (yield from ask(Histogram(rows, x, start, end, width, within)))]
     infinities = sum(bucket.count for bucket in found if math.isinf(bucket.smallest))
     return sorted(bucket for bucket in found if math.isfinite(bucket.smallest)), infinities

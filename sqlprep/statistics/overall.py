@@ -49,6 +49,10 @@ class Overall(Values):
     def moments(self) -> Fit[Moments]:
         return moments(self.rows, self.x)
 
+    def mean_and_deviation(self, ddof: int = 1) -> Fit[tuple[Any, Any]]:
+        n, mean, deviation = yield from moments(self.rows, self.x, ddof)
+        return mean, deviation if n > ddof else None
+
     def at_ranks(self, ranks: Ranks) -> Fit[tuple[int, list[Any]]]:
         if (yield from order.is_small(self.rows)):
             return (yield from order.of_few(self.rows, self.x, ranks, self.frame.dialect))
@@ -68,9 +72,9 @@ class Overall(Values):
             )
         return n, [found[rank] for rank in ranks(n)]
 
-    def histogram(self) -> Fit[tuple[list[order.Bucket], int]]:
+    def histogram(self, size: int | None = None) -> Fit[tuple[list[order.Bucket], int]]:
         """Exact counts in some thousand narrow ranges, and the number of infinities."""
-        return order.histogram(self.rows, self._double, self.x)
+        return order.histogram(self.rows, self._double, self.x, size)
 
     @property
     def _double(self) -> Expr:

@@ -63,6 +63,10 @@ class Step(Options):
         """
         return None
 
+    def seen(self, learned: Any) -> dict[str, list[Any]]:
+        """The values that it knows, by column, so that `apply` can count the others."""
+        return {}
+
     def describe(self, learned: Any) -> list[dict[str, Any]]:
         """What was learned, as the rows of a table."""
         return [learned] if isinstance(learned, dict) and learned else []

@@ -37,6 +37,7 @@ class ColumnStep(Step, abstract=True):
 
     takes: ClassVar[tuple[Family, ...]] = ("numeric",)
     gives: ClassVar[Family | None] = "numeric"  # of all its outputs, if it is always the same
+    categories_in: ClassVar[str | None] = None  # the key under which an encoder learns all of a column's values
 
     def learn_column(self, values: Any) -> Fit[Any]:
         """Gets the column's `Values`: an `Overall`, unless the step has `by` or is writing self-fitting SQL."""
@@ -119,6 +120,9 @@ class ColumnStep(Step, abstract=True):
         changed = {} if self.new_suffix or self.keeps_source else families
         clashes = dict.fromkeys(upcoming.keys() & frame.upcoming.keys())
         return replace(frame, pending={**frame.pending, **changed}, upcoming={**frame.upcoming, **upcoming, **clashes})
+
+    def seen(self, learned: Any) -> dict[str, list[Any]]:
+        return {name: each[self.categories_in] for name, each in learned["columns"].items() if self.categories_in}
 
     def describe(self, learned: Any) -> list[dict[str, Any]]:
         return [{"column": name, **_as_row(values)} for name, values in learned["columns"].items()]
