@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlprep.core.errors import warn
-from sqlprep.core.expr import Shared, sql
+from sqlprep.core.expr import Costly, Shared, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import coalesce, total
 from sqlprep.core.requests import Fit
@@ -41,18 +41,18 @@ class MahalanobisDetector(Detector):
     def judge(self, columns: Sequence[Column], learned: Any) -> Verdict:
         scales = list(zip(columns, learned["means"], learned["deviations"], strict=True))
         scores = {
-            place: Shared(
+            place: Costly(
                 sql("values/outliers.clipped", Shared((column.number - mean) / deviation), -_FARTHEST, _FARTHEST),
                 "score",
             )
             for place, (column, mean, deviation) in enumerate(scales)
             if deviation
         }
-        along = [Shared(weighted_sum(scores.values(), [axis[i] for i in scores]), "along") for axis in learned["axes"]]
+        along = [Costly(weighted_sum(scores.values(), [axis[i] for i in scores]), "along") for axis in learned["axes"]]
         # Whatever its gaps hold, a row is at least as far out as any one of its values.
         alone = [coalesce(score * score, 0.0) for score in scores.values()]
         at_least = sql("models/common.highest", alone) if len(alone) > 1 else alone[0]
-        squared = Shared(coalesce(total([each * each for each in along]), at_least), "squared_distance")
+        squared = Costly(coalesce(total([each * each for each in along]), at_least), "squared_distance")
         clipped = [
             sql("values/outliers.pulled_in", scores[place], mean, deviation, squared, learned["limit"])
             if deviation

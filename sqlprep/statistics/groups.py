@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 from sqlprep.core.errors import Error, listing
@@ -9,7 +10,7 @@ from sqlprep.core.expr import Expr, Ref, Shared, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import all_of, code, count, is_present, pick, total, when
 from sqlprep.core.relation import columns_of, select
-from sqlprep.core.requests import Fit, aggregate, fetch, gather
+from sqlprep.core.requests import Aggregate, Fit, aggregate, ask, fetch, gather
 from sqlprep.core.types import BIGINT, DOUBLE, Type
 from sqlprep.statistics import order
 from sqlprep.statistics.overall import Overall, comparable, distance_from
@@ -17,6 +18,7 @@ from sqlprep.statistics.values import Moments, Ranks, Values
 
 Key = tuple[Any, ...]
 MOST_GROUPS = 100_000
+LARGEST_IN_MEMORY = 8_000_000  # values; a window over more is slower, but can spill to disk
 FEW_GROUPS = 12  # up to here, a large table's quantiles are found group by group, without a full sort
 
 
@@ -57,8 +59,12 @@ class Groups:
 
     def members(self) -> Fit[dict[Key, "InGroup"]]:
         """The groups that have values, in order."""
-        distinct = select(self._values({}), self._named_keys(), "distinct_groups", group_by=self._key_refs())
-        ((groups,),) = yield from fetch(select(distinct, {"n": count()}, "group_count", group_by=[]))
+        # All columns share the answers to aggregates, where each would have to fetch its own.
+        levels = yield from aggregate(self.rows, *(sql("statistics/aggregates.distinct", key) for key in self.keys))
+        groups = math.prod(level or 0 for level in levels)
+        if groups > MOST_GROUPS and len(levels) > 1:
+            distinct = select(self._values({}), self._named_keys(), "distinct_groups", group_by=self._key_refs())
+            ((groups,),) = yield from fetch(select(distinct, {"n": count()}, "group_count", group_by=[]))
         if groups > MOST_GROUPS:
             names = listing(column.name for column in self.by)
             raise Error(f"by: {names} makes {groups:,} groups, more than the limit of {MOST_GROUPS:,}")
@@ -79,11 +85,32 @@ class Groups:
         exprs = [sql(f"statistics/aggregates.{template}", self.x) for template in templates]
         return self.once(templates, lambda: aggregate(self.rows, *exprs, by=self.keys))
 
-    def squares(self) -> Fit[dict[Key, tuple[Any, ...]]]:
+    def spreads(self) -> Fit[dict[Key, float]]:
+        """Each group's population deviation. Squares that could overflow or vanish are taken in units of its size."""
+        lows, highs = yield from self.aggregates("minimum", "maximum")
+        magnitudes = [max(-lows[key], highs[key]) for key in self.sizes]
         offset = Ref("x") - sql("statistics/groups.group_mean", Ref("x"), self._key_refs())
+        is_ordinary = all(1e-100 < magnitude < 1e100 for magnitude in magnitudes if magnitude)
+        if not is_ordinary:
+            offset /= sql("statistics/groups.group_magnitude", Ref("x"), self._key_refs())
         centred = select(self._values({"x": self.x}), {**self._named_keys(), "x": offset}, "centred_values")
         sums = {**self._named_keys(), "squares": sql("statistics/aggregates.sum_of_squares", Ref("x"))}
-        return self._by_key(select(centred, sums, "group_squares", group_by=self._key_refs()))
+        found = yield from self._by_key(select(centred, sums, "group_squares", group_by=self._key_refs()))
+        return {
+            key: math.sqrt((found[key][0] or 0.0) / n) * (1.0 if is_ordinary else magnitude)
+            for (key, n), magnitude in zip(self.sizes.items(), magnitudes, strict=True)
+        }
+
+    @cached_property
+    def size(self) -> int:
+        return sum(self.sizes.values())
+
+    @property
+    def sorts_in_memory(self) -> bool:
+        return self.frame.dialect.sorts_in_groups and self.size <= LARGEST_IN_MEMORY
+
+    def held(self, expr: Expr) -> Fit[dict[Key, Any]]:
+        return ask(Aggregate(self.rows, expr, tuple(self.keys), held=self.size))
 
     def order_statistics(self, picks: Sequence[Expr]) -> Fit[dict[Key, tuple[Any, ...]]]:
         ranked = order.ranked_values(self.rows, self.x, self.keys)
@@ -145,14 +172,14 @@ class InGroup(Values):
         return lows[self.key], highs[self.key]
 
     def mean(self) -> Fit[Any]:
-        lows, highs, means = yield from self.groups.aggregates("minimum", "maximum", "mean")
-        return lows[self.key] if lows[self.key] == highs[self.key] else means[self.key]
+        lows, highs, sums = yield from self.groups.aggregates("minimum", "maximum", "sum")
+        return lows[self.key] if lows[self.key] == highs[self.key] else sums[self.key] / self.groups.sizes[self.key]
 
     def moments(self) -> Fit[Moments]:
         n = self.groups.sizes[self.key]
-        fits = [self.mean(), self.extent(), self.groups.once("squares", self.groups.squares)]
-        mean, (low, high), squares = yield from gather(fits)
-        return Moments(n, mean, 0.0 if low == high else math.sqrt(squares[self.key][0] / n))
+        fits = [self.mean(), self.extent(), self.groups.once("spreads", self.groups.spreads)]
+        mean, (low, high), spreads = yield from gather(fits)
+        return Moments(n, mean, 0.0 if low == high else spreads[self.key])
 
     def second_smallest(self) -> Fit[Any]:
         if alone := (yield from self._alone()):
@@ -164,12 +191,20 @@ class InGroup(Values):
         if alone := (yield from self._alone()):
             return (yield from alone.at_ranks(ranks))
 
-        def fit() -> Fit[dict[Key, tuple[Any, ...]]]:
+        def fit() -> Fit[dict[Key, Any]]:
+            if self.groups.sorts_in_memory:
+                return self.groups.held(sql("dialect/groups.at_ranks", self.groups.x, ranks(count(self.groups.x))))
             return self.groups.order_statistics([order.value_at(rank) for rank in ranks(Ref("n"))])
 
         # The ranks at one telling size stand for the formula, which is slow to build for every group.
         found = yield from self.groups.once(tuple(ranks(2**40 + 12345)), fit)
         return self.groups.sizes[self.key], list(found[self.key])
+
+    def median(self) -> Fit[Any]:
+        groups = self.groups
+        if not groups.sorts_in_memory:
+            return (yield from super().median())
+        return (yield from groups.once("median", lambda: groups.held(sql("dialect/groups.median", groups.x))))[self.key]
 
     def mad(self) -> Fit[Any]:
         return (yield from self.groups.once("mad", self.groups.mads))[self.key]
@@ -192,8 +227,7 @@ class InGroup(Values):
 
     def _alone(self) -> Fit[Overall | None]:
         yield from ()
-        sizes = self.groups.sizes
-        if len(sizes) > FEW_GROUPS or sum(sizes.values()) <= order.SMALL_TABLE:
+        if len(self.groups.sizes) > FEW_GROUPS or self.groups.size <= order.SMALL_TABLE:
             return None
         return Overall(self.frame, self.column, self.frame.train.such_that(self.condition))
 

@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 
 BUCKETS = 2048
 _LARGEST = math.log(1e100)  # of any training value's power
-_SMALLEST = math.log(1e-8)  # of the median's power, beside the 1 that the formula subtracts from it
+_FINEST = 1e-8  # how little the quartiles' powers may differ, beside the 1 that the formula subtracts from them
 
 
 def best_exponent(rows: Rows, u: Expr, low: float, high: float, two_sided: bool) -> Fit[float]:
@@ -49,7 +49,8 @@ def _two_points(first: Array, second: Array, third: Array) -> tuple[Array, Array
 
 def _search(logs: Array, shares: Array, span: float, two_sided: bool) -> float:
     mirrored = (logs < 0) & two_sided
-    median = float(logs[np.searchsorted(shares.cumsum(), 0.5 - 1e-9)])
+    lower, median, upper = logs[np.searchsorted(shares.cumsum(), np.array([0.25, 0.5, 0.75]) - 1e-9)].tolist()
+    smallest = math.log(_FINEST / min(1.0, max(upper - lower, span / BUCKETS, 10 * _FINEST)))  # of the median's power
     # On one side of zero a shift only rescales the result, and it keeps the digits.
     shifted = logs if mirrored.any() and not mirrored.all() else logs - median
     mean = shares @ shifted
@@ -60,7 +61,7 @@ def _search(logs: Array, shares: Array, span: float, two_sided: bool) -> float:
         return exponent * mean - math.log(shares @ (values - shares @ values) ** 2) / 2
 
     low, high = -math.inf, math.inf
-    for log, limit in [(logs.min(), _LARGEST), (logs.max(), _LARGEST), (median, _SMALLEST)]:
+    for log, limit in [(logs.min(), _LARGEST), (logs.max(), _LARGEST), (median, smallest)]:
         if log:
             edge = float(limit / log) + (2 if two_sided and log < 0 else 0)
             low, high = (low, min(high, edge)) if (log > 0) == (limit > 0) else (max(low, edge), high)

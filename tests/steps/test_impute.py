@@ -12,7 +12,6 @@ from sklearn.linear_model import LinearRegression
 from support import FIXTURES, prepare, query, recipe
 
 import sqlprep as sp
-from sqlprep.statistics import order
 
 WIDE = 2**60
 
@@ -39,9 +38,11 @@ def test_matches_scikit_learn(method, strategy):
 
 @pytest.mark.parametrize("method", ["mean", "median", "mode"])
 @pytest.mark.parametrize(("groups", "by"), [(3, ["g"]), (60, ["g"]), (3, ["g", "h"]), (20, ["h", "g"])])
-@pytest.mark.parametrize("small", [order.SMALL_TABLE, 10], ids=["small table", "large table"])
-def test_by_matches_pandas(method, groups, by, small, monkeypatch):
-    monkeypatch.setattr(order, "SMALL_TABLE", small)
+@pytest.mark.parametrize("large", [False, True])
+def test_by_matches_pandas(method, groups, by, large, monkeypatch):
+    if large:
+        monkeypatch.setattr("sqlprep.statistics.order.SMALL_TABLE", 10)
+        monkeypatch.setattr("sqlprep.statistics.groups.LARGEST_IN_MEMORY", 10)
     data = gappy(groups=groups)
     statistic = (lambda x: x.mode().min()) if method == "mode" else method
     wanted = data.x.fillna(data.groupby(by).x.transform(statistic)).fillna(data.x.agg(statistic))

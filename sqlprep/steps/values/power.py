@@ -2,7 +2,7 @@ import math
 from typing import Any, Literal
 
 from sqlprep.core.errors import Error, warn
-from sqlprep.core.expr import Expr, Shared, sql
+from sqlprep.core.expr import Costly, Expr, Shared, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import count_where, is_known, when
 from sqlprep.core.options import option
@@ -34,9 +34,9 @@ class Power(ValueStep):
     | sqrt | the square root | from 0 |
     | inverse | 1 / x | all but 0 |
 
-    The exponent λ is the one of greatest likelihood, among those that keep every training value's power below 1e100
-    and the median's above 1e-8, where the values would all round to one number. A column with no spread gets the
-    exponent 1, with a warning. The result is not standardised; follow it with `scale`.
+    The exponent λ is the one of greatest likelihood, among those that keep the training values' powers below 1e100
+    and do not round the values to one number. A column with no spread gets the exponent 1, with a warning.
+    The result is not standardised; follow it with `scale`.
 
     A training value outside the domain is an error. In other rows it becomes missing, with a warning. Missing stays
     missing.
@@ -97,7 +97,7 @@ class Power(ValueStep):
             return [column.becomes(sql(f"values/power.{self.method}", column.number), DOUBLE)]
         if learned["exponent"] == 1:
             return [column.becomes(self._shifted(column.number, -1.0), DOUBLE)]
-        u = Shared(self._logarithm(column.number), "log")
+        u = Costly(self._logarithm(column.number), "log")
         return [column.becomes(self._bent("expm1", u, learned["exponent"]), DOUBLE)]
 
     def _shifted(self, x: Expr, by: float) -> Expr:
@@ -121,7 +121,7 @@ class Power(ValueStep):
             return sql(f"values/power.{_UNDONE_BY[self.method]}", x)
         if learned["exponent"] == 1:
             return self._shifted(x, 1.0)
-        u = Shared(self._bent("log1p", x, learned["exponent"]), "log")
+        u = Costly(self._bent("log1p", x, learned["exponent"]), "log")
         if self.method == "box_cox":
             return sql("values/power.exp", u)
         size = Shared(sql("values/power.expm1", Shared(sql("common.magnitude", u), "magnitude")), "size")
