@@ -20,6 +20,14 @@ def choose_categories(frame: Frame, columns: Columns) -> list[str]:
     return frame.choose(columns, ("categorical", "numeric", "temporal"))
 
 
+def choose_texts(frame: Frame, columns: Columns) -> list[str]:
+    names = frame.choose(columns, ("categorical",))
+    booleans = [name for name in names if frame[name].type.kind == "boolean"]
+    if booleans and isinstance(columns, str | list):
+        raise Error(f"column {booleans[0]!r} is BOOLEAN, but it takes text; leave the column out or cast it first")
+    return [name for name in names if name not in booleans]
+
+
 def listed_values(column: Column, values: list[Any]) -> list[Any]:
     with at(f"column {column.name!r}"):
         listed = [as_value_of(column.type, value) for value in values]

@@ -1,0 +1,53 @@
+from typing import Any, Literal
+
+from sqlprep.core.expr import Costly, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.options import option
+from sqlprep.core.types import TEXT, enum
+from sqlprep.steps import cleaning
+from sqlprep.steps.categories import choose_texts
+from sqlprep.steps.column_step import Output, ValueStep
+
+
+class CleanText(ValueStep):
+    """Make the spellings of a text agree. Missing stays missing, and an enum keeps its order.
+
+    Accents come off Latin and modern Greek letters; `ø`, `ł` and other scripts stay as they are. Case follows no
+    language's special rules, but `ß` becomes `SS` and a Greek word ends in `ς`.
+    """
+
+    trim: bool = option(True, "Take white space off both ends, tabs and no-break spaces too.")
+    squeeze: bool = option(False, "Turn each run of white space into one space.")
+    case: Literal["keep", "lower", "upper"] | None = option("keep", "The case of the letters.")
+    accents: Literal["keep", "strip", "remove"] | bool = option("keep", "`strip`, `remove` and `false` take them off.")
+    missing: list[str | int] | str | None = option(None, "Texts that mean missing. They are cleaned like the values.")
+
+    takes = ("categorical",)
+    gives = "categorical"
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return choose_texts(frame, self.columns)
+
+    def _cleaned(self, text: Any) -> Any:
+        changes = [
+            (self.accents not in ("keep", True), cleaning.without_accents),
+            (self.case == "lower", cleaning.lower),
+            (self.case == "upper", cleaning.upper),
+            (self.squeeze, cleaning.squeezed),
+            (self.trim, cleaning.trimmed),
+        ]
+        for wanted, change in changes:
+            text = change(text) if wanted else text
+        return text
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        listed = [self.missing] if isinstance(self.missing, str) else self.missing or []
+        missing = list(dict.fromkeys(self._cleaned(str(text)) for text in listed))
+        cleaned = self._cleaned(column.value)
+        if missing:
+            cleaned = sql("values/clean_text.unless_among", Costly(cleaned, "cleaned"), missing)
+        if column.type.kind != "enum":
+            return [column.becomes(cleaned, TEXT)]
+        declared = {value: self._cleaned(value) for value in column.type.values}
+        to = enum(dict.fromkeys(text for text in declared.values() if text not in missing))
+        return [column.becomes(cleaned, to if all(map(cleaning.is_portable, declared)) else TEXT)]

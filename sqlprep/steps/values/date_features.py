@@ -1,0 +1,95 @@
+import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, listing
+from sqlprep.core.expr import Expr, Shared, Word, sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.types import BIGINT, DOUBLE, INTEGER
+from sqlprep.steps.column_step import ExpandingStep, Output, Part
+
+Feature = Literal[
+    "year", "quarter", "month", "day", "weekday", "hour", "minute", "day_of_year", "unix", "sas", "ksp", "age"
+]
+_TYPES = {"unix": BIGINT, "ksp": DOUBLE}
+_DAY = 86_400  # seconds
+
+
+class DateFeatures(ExpandingStep):
+    """Replace a date or timestamp by numbers, each in `<column>_<feature>`. Missing stays missing.
+
+    - `weekday` is 0 on Monday and 6 on Sunday.
+    - `unix` is the whole seconds since 1970, and `sas` the whole days since 1960.
+    - `ksp` is year + (day of the year - 0.5) / days in that year.
+    - `age` is the completed years at `as_of`. The birthday of 29 February is 1 March in other years.
+
+    A timestamp with a time zone is read in UTC, and one without as it stands.
+    """
+
+    features: Annotated[list[Feature], Meta(min_length=1)] | Feature = option(
+        ["year", "month", "day", "weekday"], "The numbers to make, in this order."
+    )
+    as_of: datetime.date | None = option(
+        None, "The date for `age`. By default the day of fitting, in UTC, which is saved."
+    )
+
+    takes = ("temporal",)
+
+    @property
+    def _wanted(self) -> list[Feature]:
+        return self.features if isinstance(self.features, list) else [self.features]
+
+    def check(self) -> None:
+        features = self._wanted
+        if len(set(features)) < len(features):
+            raise Error(f"a feature is listed twice in {listing(features, 20)}")
+        if self.as_of is not None and "age" not in features:
+            raise Error("as_of goes with the feature age; add that to features")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        learned = yield from super().learn(frame)
+        if "age" not in self._wanted:
+            return learned
+        return {**learned, "as_of": self.as_of or datetime.datetime.now(datetime.UTC).date()}
+
+    def learned_for(self, frame: Frame, learned: Any, name: str) -> Any:
+        return learned.get("as_of")
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        features = _features(column, learned)
+        types = {name: _TYPES.get(name, INTEGER) for name in self._wanted}
+        return [Part(name, cast(features[name], of), of) for name, of in types.items()]
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        as_of = {"as_of": learned["as_of"]} if "as_of" in learned else {}
+        return [{"column": name, **as_of} for name in learned["columns"]]
+
+
+def _features(column: Column, as_of: datetime.date | None) -> dict[str, Expr]:
+    if column.type.kind == "date":
+        date, days = column.value, sql("dialect/calendar.days", column.value)
+        seconds = cast(days, BIGINT) * _DAY
+    else:
+        microseconds = Shared(sql("dialect/dates.microseconds", column.value), "microseconds")
+        seconds = Shared(sql("values/calendar.floor_quotient", microseconds, 1_000_000), "seconds")
+        days = Shared(sql("values/calendar.floor_quotient", seconds, _DAY), "days")
+        date = Shared(sql("dialect/calendar.from_days", days), "date")
+    found = {n: sql("values/date_features.part", Word(n.upper()), date) for n in ("year", "quarter", "month", "day")}
+    year, time = Shared(found["year"], "year"), sql("values/calendar.modulo", seconds, _DAY)
+    day_of_year = sql("values/date_features.day_of_year", days, year)
+    if as_of is not None:
+        birthday = found["year"], found["month"], found["day"]
+        found["age"] = sql("values/date_features.age", *birthday, as_of.year, as_of.month * 100 + as_of.day)
+    return found | {
+        "weekday": sql("values/date_features.weekday", days),
+        "hour": time // 3600,
+        "minute": time % 3600 // 60,
+        "day_of_year": day_of_year,
+        "unix": seconds,
+        "sas": sql("values/date_features.sas", days),
+        "ksp": sql("values/date_features.ksp", year, day_of_year),
+    }

@@ -1,0 +1,172 @@
+import math
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Costly, Expr, Ref, sql
+from sqlprep.core.frame import KEY, Column, Frame
+from sqlprep.core.functions import cast, coalesce, code, count, is_present, pick, when
+from sqlprep.core.names import HIDDEN
+from sqlprep.core.options import option
+from sqlprep.core.relation import Join, Relation, columns_of, query, select
+from sqlprep.core.requests import Fit, fetch, gather, gather_by
+from sqlprep.core.types import DOUBLE, INTEGER
+from sqlprep.models.training import training_of
+from sqlprep.statistics.overall import MOST_CATEGORIES, comparable
+from sqlprep.steps.categories import choose_categories, looked_up
+from sqlprep.steps.column_step import Output, Part, ValueStep, warn_if_empty
+from sqlprep.steps.measured import MeasuringStep
+from sqlprep.steps.randomness import check_ids, draw
+
+_FOLD = HIDDEN + "target_fold"  # from 0; rows that are not for training have the number of folds
+_MOST_INLINED = 100_000  # out-of-fold means; more are joined to the rows
+
+
+class TargetEncode(MeasuringStep, ValueStep):
+    """Replace each value by the mean of the target in its training rows, drawn towards the overall mean.
+
+    That is (sum + smoothing * overall mean) / (rows + smoothing). For two classes it is the share of the last one in
+    sorted order, and more classes each give a column `<column>_<class>`. An unseen value gets the overall mean, and
+    missing stays missing. A column may have 1,000,000 distinct values, divided by the number of columns that it gives.
+
+    A training row never sees its own target: the training rows at hand are dealt into folds by a hash, and each gets
+    the means of the other folds. Test rows and new data get the means of all training rows.
+    """
+
+    smoothing: Annotated[float, Meta(ge=0, le=1e15)] = option(10.0, "How many rows the overall mean counts for.")
+    folds: Annotated[int, Meta(ge=2, le=100)] = option(5, "How many folds the training rows are dealt into.")
+    task: Literal["classification", "regression"] | None = option(
+        None, "By default a number is a class if it is 0 or 1, or an integer with at most 20 values that repeat."
+    )
+    seed: int = option(0, "Another seed gives other folds.")
+
+    takes = ("categorical",)
+
+    @property
+    def adds_columns(self) -> bool:
+        return True
+
+    def chosen(self, frame: Frame) -> list[str]:
+        names = choose_categories(frame, self.columns)
+        if frame.target.name in names:
+            raise Error(f"the target {frame.target.name!r} cannot encode itself; take it out of columns")
+        return names
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        names, target = self.chosen(frame), frame.target
+        classes = (yield from training_of(frame, [], target, chosen=self.task, weighted=False)).classes
+        if classes is not None and target.type.kind == "boolean":
+            classes = [False, True]
+        elif classes is not None and target.type.family == "numeric" and set(classes) <= {0, 1}:
+            classes = None  # the mean is the share of 1, even if training has only zeros
+        encoded = classes[-1:] if classes is not None and len(classes) <= 2 else classes
+        columns = yield from gather_by(names, lambda name: self._learn_means(frame, frame[name], encoded))
+        return {"classes": encoded, "columns": columns}
+
+    def _learn_means(self, frame: Frame, column: Column, classes: list[Any] | None) -> Fit[Any]:
+        cells, most = _cells(frame, {"x": column.value}, classes), MOST_CATEGORIES // len(classes or [0])
+        found = yield from fetch(select(cells, columns_of(cells), limit=most + 2))
+        by_value = {x: cell for x, *cell in found if x is not None and cell[0]}
+        if sum(x is not None for x, *_ in found) > most:
+            raise Error(f"column {column.name!r} has more than {most:,} distinct values; use lump or hash_encode first")
+        warn_if_empty(column.name, by_value or None, "every value will be unseen")
+        _, sizes, *sums = zip(*found, strict=True)
+        overall, values = [math.fsum(each) / sum(sizes) for each in sums], column.type.sorted(by_value)
+        means = [
+            [(by_value[x][place] + self.smoothing * mean) / (by_value[x][0] + self.smoothing) for x in values]
+            for place, mean in enumerate(overall, 1)
+        ]
+        return {"values": values, "means": means, "overall": overall}
+
+    def _with_folds(self, frame: Frame) -> Frame:
+        frame.need(frame.target.name)
+        fold = draw(Ref(KEY), self.seed, self.kind()) % self.folds
+        fold = fold if frame.is_train is None else when(frame.is_train, fold, self.folds)
+        return frame.put([], hidden={_FOLD: cast(coalesce(fold, 0), INTEGER)})
+
+    def _out_of_fold(self, folded: Frame, learned: Any, name: str) -> Relation:
+        cells = _cells(folded, {"x": folded[name].value, "fold": Ref(_FOLD)}, learned["classes"])
+        overall = learned["columns"][name]["overall"]
+        names = ["x", "fold", *(f"v{place}" for place in range(len(overall)))]
+        return query("values/target_encode.out_of_fold", names, cells, self.smoothing, overall)
+
+    def measure(self, frame: Frame, learned: Any) -> Fit[Any]:
+        if not frame.training:
+            return {}
+        folded, most = self._with_folds(frame), _MOST_INLINED // len(learned["classes"] or [0])
+
+        def means(name: str) -> Fit[Any]:
+            relation = self._out_of_fold(folded, learned, name)
+            found = yield from fetch(select(relation, columns_of(relation), limit=most + 1))
+            return {(x, fold): cell for x, fold, *cell in found} if len(found) <= most else None
+
+        few = [name for name, each in learned["columns"].items() if len(each["values"]) * self.folds <= most]
+        return (yield from gather([gather_by(few, means), check_ids(frame)]))[0]
+
+    def build(self, frame: Frame, learned: Any, found: Any) -> Frame:
+        folded = self._with_folds(frame) if frame.training else frame
+        frame, means = folded, {}
+        for name, each in learned["columns"].items():
+            if frame.training and (measured := (found or {}).get(name)) is not None:
+                means[name] = self._inlined(frame[name], each, measured)
+                continue
+            means[name] = [
+                looked_up(frame[name], dict(zip(each["values"], own, strict=True)), DOUBLE, overall)
+                for own, overall in zip(each["means"], each["overall"], strict=True)
+            ]
+            if frame.training:
+                frame, means[name] = _joined(frame, name, self._out_of_fold(folded, learned, name), means[name])
+        columns = {name: {"classes": learned["classes"], "means": exprs} for name, exprs in means.items()}
+        result = ValueStep.apply(self, frame, {"columns": columns})
+        return replace(result, hidden=tuple(name for name in result.hidden if not name.startswith(_FOLD)))
+
+    def _inlined(self, column: Column, learned: Any, measured: dict[Any, list[float]]) -> list[Expr]:
+        """One lookup by value and fold, which unlike a join keeps the rows in order."""
+        values = column.type.sorted({*learned["values"], *(x for x, _ in measured)})
+        index = coalesce(code(column.value, column.type, values), len(values)) * (self.folds + 1) + Ref(_FOLD)
+        index = Costly(when(is_present(column.value), index), "cell")
+        exprs = []
+        for place, overall in enumerate(learned["overall"]):
+            whole = dict(zip(learned["values"], learned["means"][place], strict=True))
+            table = [
+                measured[x, fold][place] if (x, fold) in measured else whole.get(x, overall)
+                for x in [*values, None]
+                for fold in range(self.folds + 1)
+            ]
+            exprs.append(pick(index, table, DOUBLE))
+        return exprs
+
+    def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
+        if len(learned["means"]) == 1:
+            return [column.becomes(learned["means"][0], DOUBLE)]
+        label = f"{self.suffix}_" if self.suffix else ""
+        pairs = zip(learned["classes"], learned["means"], strict=True)
+        return [Part(f"{label}{value}", mean, DOUBLE, last=bool(self.suffix)) for value, mean in pairs]
+
+
+def _cells(frame: Frame, keys: dict[str, Expr], classes: list[Any] | None) -> Relation:
+    """The keys, the number n of training rows with a target, and the target's sums s0, s1, ..."""
+    y = Ref("y")
+    rows = frame.train.select({**keys, "y": frame.target.finite if classes is None else comparable(frame.target)})
+    totals = (
+        [sql("values/target_encode.sum_or_zero", y)]
+        if classes is None
+        else [cast(count(when(y.equals(value), 1)), DOUBLE) for value in classes]
+    )
+    refs: dict[str, Expr] = {name: Ref(name) for name in keys}
+    outputs = {**refs, "n": cast(count(y), DOUBLE), **{f"s{place}": total for place, total in enumerate(totals)}}
+    return select(rows, outputs, "target_sums", group_by=list(refs.values()))
+
+
+def _joined(frame: Frame, name: str, means: Relation, whole: list[Expr]) -> tuple[Frame, list[Expr]]:
+    """The frame with each training row's means as hidden columns, and the expressions that read them."""
+    on = frame[name].value.equals(Ref("x", "m")) & Ref(_FOLD).equals(Ref("fold", "m"))
+    hidden = {f"{_FOLD}_{len(frame.hidden) + place}": Ref(f"v{place}", "m") for place in range(len(whole))}
+    joined = frame.put([], joins=[Join(means, "m", on, left=True)], hidden=hidden)
+    exprs = [
+        Ref(own) if frame.is_train is None else coalesce(Ref(own), rest)
+        for own, rest in zip(hidden, whole, strict=True)
+    ]
+    return replace(joined, reordered=True), exprs

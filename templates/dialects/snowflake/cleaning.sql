@@ -1,0 +1,2 @@
+{% macro replace_all(x, pattern, replacement) %} REGEXP_REPLACE({{ x }}, {{ pattern }}, {{ replacement }}) {% endmacro %}
+{% macro captured(x, pattern) %} REGEXP_SUBSTR({{ x }}, {{ pattern }}, 1, 1, 'e') {% endmacro %}

@@ -1,0 +1,19 @@
+{% import 'values/calendar.sql' as calendar %}
+
+{% macro part(name, date) %} CAST(EXTRACT({{ name }} FROM {{ date }}) AS INTEGER) {% endmacro %}
+
+{# The first of January 1970 was a Thursday. #}
+{% macro weekday(days) %} {{ calendar.modulo('(' ~ days ~ ' + 3)', 7) }} {% endmacro %}
+
+{% macro day_of_year(days, year) %} {{ days }} - ({{ calendar.days_to_year(year) }}) + 1 {% endmacro %}
+
+{% macro sas(days) %} {{ days }} + 3653 {% endmacro %}
+
+{% macro ksp(year, day_of_year) %}
+{{ year }} + (CAST({{ day_of_year }} AS DOUBLE) - 0.5) / {{ calendar.year_length(year) }}
+{% endmacro %}
+
+{# `month_and_day` is that of `as_of`, as MMDD. #}
+{% macro age(year, month, day, as_of_year, month_and_day) %}
+{{ as_of_year }} - {{ year }} - CASE WHEN {{ month }} * 100 + {{ day }} > {{ month_and_day }} THEN 1 ELSE 0 END
+{% endmacro %}

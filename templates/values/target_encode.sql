@@ -1,0 +1,30 @@
+{# Each value's smoothed mean for each fold, from the other folds alone.
+   `cells` has x, fold, n (the rows with a target) and the sums s0, s1, ... #}
+{% macro out_of_fold(cells, smoothing, priors) %}
+SELECT
+  t.x,
+  t.fold
+  {% for prior in priors %}
+  {% set i = loop.index0 %}
+  , COALESCE((t.s{{ i }} + {{ smoothing }} * t.p{{ i }}) / NULLIF(t.n + {{ smoothing }}, 0), t.p{{ i }}) AS v{{ i }}
+  {% endfor %}
+FROM (
+  SELECT
+    t.x,
+    t.fold,
+    SUM(t.n) OVER (PARTITION BY t.x) - t.n AS n
+    {% for prior in priors %}
+    {% set s = 't.s' ~ loop.index0 %}
+    , SUM({{ s }}) OVER (PARTITION BY t.x) - {{ s }} AS s{{ loop.index0 }}
+    , COALESCE(
+      (SUM({{ s }}) OVER () - SUM({{ s }}) OVER (PARTITION BY t.fold))
+        / NULLIF(SUM(t.n) OVER () - SUM(t.n) OVER (PARTITION BY t.fold), 0),
+      {{ prior }}
+    ) AS p{{ loop.index0 }}
+    {% endfor %}
+  FROM {{ cells }} AS t
+) AS t
+WHERE t.x IS NOT NULL
+{% endmacro %}
+
+{% macro sum_or_zero(y) %} CAST(COALESCE(SUM({{ y }}), 0) AS DOUBLE) {% endmacro %}

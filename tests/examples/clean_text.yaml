@@ -1,0 +1,2 @@
+- {case: lower, accents: strip, missing: ['', MID]}
+- {columns: city, case: upper, squeeze: true}

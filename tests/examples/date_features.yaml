@@ -1,0 +1,1 @@
+- {features: [year, quarter, month, day, weekday, hour, minute, day_of_year, unix, sas, ksp, age], as_of: 2020-06-01}

@@ -1,0 +1,6 @@
+- steps:
+    - map: {columns: grade, mapping: {low: 5/3/1950, mid: "Feb 29, 24", high: 31/4/2020}}
+    - parse_date: {columns: grade, formats: ["%d/%m/%Y", "%b %d, %y"], errors: missing}
+- steps:
+    - map: {columns: member, mapping: {true: "1969-12-31T23:59:59.25+02:00", false: "2020-060"}}
+    - parse_date: {columns: member, formats: ["%FT%T.%f%z", "%Y-%j"]}

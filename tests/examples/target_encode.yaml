@@ -1,0 +1,3 @@
+- {columns: [city, member]}
+- {target: amount, steps: [split, {target_encode: {columns: [grade, blank], smoothing: 0}}]}
+- {target: grade, steps: [{target_encode: {columns: member, folds: 2}}]}
