@@ -1,13 +1,17 @@
 """Small expressions that many steps need. Those that take `Any` also work on plain values."""
 
+import datetime
+import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
-from sqlprep.core.expr import NULL, Expr, Lit, operand, sql
-from sqlprep.core.types import INTEGER, TEXT, Type, of_values
+from sqlprep.core.expr import NULL, Costly, Expr, Lit, operand, sql
+from sqlprep.core.types import BIGINT, DOUBLE, INTEGER, TEXT, Type, of_values
 
 # Up to here a plain CASE is as fast as an engine's lookup, and easier to read.
 SHORT_LIST = 12
+_LONGEST_CASE = 200  # for keys that a lookup must first turn into whole numbers
 
 
 def is_known(*values: Any) -> bool:
@@ -86,12 +90,41 @@ def _nested(template: str, terms: Sequence[Expr]) -> Expr:
 
 def code(value: Expr, of: Type, among: Sequence[Any]) -> Expr:
     """The value's index in a list of distinct values, or NULL."""
+    if len(among) > _LONGEST_CASE and (found := _code_by_whole_number(value, of, among)) is not None:
+        return found
     keys = [Lit(key) for key in among]
     if len(keys) <= SHORT_LIST:
         return sql("common.index_of", value, keys) if keys else cast(NULL, INTEGER)
     if of.kind == "integer" and all(type(key) is int for key in among):
         return sql("dialect/lookup.text_code", cast(value, TEXT), [str(key) for key in among])
     return sql("dialect/lookup.text_code" if of.kind in ("text", "enum") else "common.index_of", value, keys)
+
+
+def _code_by_whole_number(value: Expr, of: Type, among: Sequence[Any]) -> Expr | None:
+    """A CASE tries its keys one by one, and engines spell only whole numbers alike. None if these have no such form."""
+    classes = {type(key) for key in among}
+    if of.kind == "date" and classes == {datetime.date}:
+        days = [(key - datetime.date(1970, 1, 1)).days for key in among]
+        return code(sql("dialect/calendar.days", value), BIGINT, days)
+    if of.kind == "timestamp" and classes == {datetime.datetime}:
+        start, tick = (
+            datetime.datetime(1970, 1, 1, tzinfo=among[0].tzinfo and datetime.UTC),
+            datetime.timedelta.resolution,
+        )
+        return code(sql("dialect/dates.microseconds", value), BIGINT, [(key - start) // tick for key in among])
+    if of.kind == "decimal" and of.digits[0] <= 18 and classes <= {int, Decimal}:
+        unit = 10 ** of.digits[1]
+        if all(key * unit == int(key * unit) for key in among):
+            scaled = cast(cast(value, Type(f"DECIMAL(28,{of.digits[1]})")) * unit, BIGINT)
+            return code(scaled, BIGINT, [int(key * unit) for key in among])
+    if of.kind == "float" and classes <= {int, float} and 1e-200 < (largest := max(map(abs, among))) < 2**53:
+        scale = 2.0 ** (62 - math.frexp(largest)[1])
+        wholes = [math.floor(key * scale) for key in among]
+        if len(set(wholes)) == len(wholes):
+            whole = sql("dialect/lookup.scaled_to_whole", value, float(largest), scale)
+            index = Costly(code(whole, BIGINT, wholes), "code")
+            return when(pick(index, [float(key) for key in among], DOUBLE).equals(value), index)
+    return None
 
 
 def pick(index: Expr, among: Sequence[Any], of: Type | None = None) -> Expr:

@@ -138,7 +138,9 @@ def as_value_of(wanted: Type, value: Any) -> Any:
         if wanted.kind == "float" and number:
             return float(value)
         if wanted.kind == "decimal" and number:
-            return Decimal(str(value))
+            # At the column's scale: beside a literal with fewer places, DuckDB would round the column.
+            padded = Decimal(f"{Decimal(str(value)):.{wanted.digits[1]}f}")
+            return padded if padded == Decimal(str(value)) else Decimal(str(value))
         if wanted.kind == "integer" and number:
             return int(value) if value == int(value) else float(value)
         if wanted.kind == "date":

@@ -5,3 +5,8 @@
 
 {# One of many literals, by an index from 0. #}
 {% macro item_at(index, items, type) %} {{ common.item_at(index, items) }} {% endmacro %}
+
+{# A double's leading binary digits, or NULL if it is larger than any key. #}
+{% macro scaled_to_whole(x, largest, scale) %}
+CAST(FLOOR(CASE WHEN ABS({{ x }}) <= {{ largest }} THEN {{ x }} END * {{ scale }}) AS BIGINT)
+{% endmacro %}
