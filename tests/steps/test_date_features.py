@@ -1,0 +1,69 @@
+import datetime
+from datetime import date
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support import prepare, recipe
+
+import sqlprep as sp
+
+FEATURES = ["year", "quarter", "month", "day", "weekday", "hour", "minute", "day_of_year", "unix", "sas", "ksp"]
+MOMENTS = pd.Series(
+    np.array([-1, 0, 1583634600 * 10**6, *np.random.default_rng(0).integers(-9 * 10**15, 9 * 10**15, 80)], "M8[us]")
+)
+TABLE = pa.table(
+    {"id": range(len(MOMENTS)), "date": MOMENTS.dt.date, "plain": MOMENTS, "zoned": MOMENTS.dt.tz_localize("UTC")}
+)
+ALL = recipe({"date_features": {"features": FEATURES}})
+
+
+def assert_matches_pandas(found):
+    for name, moments in {"date": MOMENTS.dt.floor("D"), "plain": MOMENTS, "zoned": MOMENTS}.items():
+        wanted = {feature: getattr(moments.dt, feature) for feature in FEATURES[:8]}
+        wanted["unix"] = moments.astype("int64") // 10**6
+        wanted["sas"] = (moments - pd.Timestamp("1960-01-01")).dt.days
+        wanted["ksp"] = wanted["year"] + (wanted["day_of_year"] - 0.5) / (365 + moments.dt.is_leap_year)
+        for feature, values in wanted.items():
+            assert found.sort_by("id")[f"{name}_{feature}"].to_pylist() == pytest.approx(values.tolist(), abs=1e-9), (
+                feature
+            )
+
+
+def test_matches_pandas(engine):
+    assert_matches_pandas(ALL.fit_transform(engine.load(TABLE)).to_arrow())
+
+
+def test_the_sessions_time_zone_has_no_say():
+    with duckdb.connect() as bare:
+        bare.execute("SET TimeZone = 'America/New_York'")
+        bare.register("moments", TABLE)
+        assert_matches_pandas(bare.sql(ALL.fit(TABLE).sql("moments")).to_arrow_table())
+
+
+def test_age_is_completed_years():
+    born = [date(1950, 2, 28), date(1950, 3, 1), date(2000, 2, 29), date(2021, 3, 1), None]
+    step = {"date_features": {"features": "age", "as_of": "2021-02-28"}}
+    assert prepare({"x": born}, step) == {"x_age": [71, 70, 20, -1, None]}
+
+
+def test_the_day_of_fitting_is_saved(tmp_path):
+    data, path = pa.table({"x": [date(2000, 1, 1)]}), tmp_path / "fitted.json"
+    fitted = recipe({"date_features": {"features": "age"}}).fit(data)
+    as_of = fitted.learned[0]["as_of"]
+    assert abs(as_of - date.today()) <= datetime.timedelta(1)
+    fitted.save(path)
+    path.write_text(path.read_text().replace(as_of.isoformat(), "2010-06-01"))
+    assert sp.load(path).transform(data).to_arrow().to_pydict() == {"x_age": [10]}
+
+
+def test_features_take_their_sources_place():
+    assert list(prepare({"x": [date(2000, 1, 1)], "n": [1]}, "date_features")) == [
+        "x_year",
+        "x_month",
+        "x_day",
+        "x_weekday",
+        "n",
+    ]
