@@ -1,0 +1,68 @@
+"""Learn a decision tree, and print it, its rules or its working."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+
+from sqlprep.cli.arguments import add_source, check_outputs, open_source
+from sqlprep.cli.roles import add_roles, roles_of
+from sqlprep.core.errors import Error
+from sqlprep.core.names import slug
+from sqlprep.core.options import options_of
+from sqlprep.models.tree.rules import check_shares
+from sqlprep.recipe.recipe import Recipe
+from sqlprep.report import terminal
+from sqlprep.report.progress import progress
+from sqlprep.sources.writing import writer_for
+from sqlprep.steps.models.tree import Tree
+
+_NUMBERS = {"max_depth": int, "min_leaf": float, "max_leaves": int, "confidence": float, "alpha": float, "seed": int}
+_DRAWINGS = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_source(parser)
+    add_roles(parser)
+    options = options_of(Tree)
+    for name in ("algorithm", "task"):
+        parser.add_argument(f"--{name}", choices=options[name].choices, help=options[name].description)
+    for name, kind in _NUMBERS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=options[name].description)
+    parser.add_argument("--prune", action=BooleanOptionalAction, help=options["prune"].description)
+    parser.add_argument("--rules", action="store_true", help="print the rules in place of the tree")
+    parser.add_argument("--min-accuracy", type=float, default=0.0, metavar="SHARE", help="leave out worse rules")
+    parser.add_argument("--min-coverage", type=float, default=0.0, metavar="SHARE", help="leave out narrower rules")
+    parser.add_argument("--working", action="store_true", help="first print each node's gains, with their SQL")
+    parser.add_argument("-o", "--output", metavar="OUT", help="a picture (.svg or .dot), or a data file of the rules")
+    parser.add_argument("--save", metavar="FITTED", help="also save the fitted recipe, for apply and sql")
+
+
+def execute(arguments: Namespace) -> None:
+    given = {name: getattr(arguments, name) for name in ("columns", "algorithm", "task", "prune", "working", *_NUMBERS)}
+    recipe = Recipe(Tree(**{name: v for name, v in given.items() if v is not None}), **roles_of(arguments))
+    least = arguments.min_accuracy, arguments.min_coverage
+    check_shares(*least)
+    drawing = _DRAWINGS.get(Path(arguments.output or "").suffix.lower())
+    if arguments.output and not drawing:
+        try:
+            writer_for(arguments.output)
+        except Error as error:
+            raise Error(f"{error}; or end it with .svg or .dot for a picture") from None
+    with progress("growing"):
+        source = open_source(arguments)
+        check_outputs(arguments, source)
+        fitted = recipe.fit(source)
+    tree = fitted.model
+    if drawing:
+        getattr(tree, drawing)(arguments.output)
+    elif arguments.output:
+        tree.rules(*least).write(arguments.output)
+    if arguments.save:
+        fitted.save(arguments.save)
+    if arguments.working:
+        table = arguments.source if arguments.db else slug(Path(arguments.source).name.split(".")[0]) or "data"
+        print(tree.working(table, source.database.dialect.name), end="\n\n")
+    if arguments.rules or any(least):
+        rules = tree.rules(*least).to_arrow().select(["prediction", "rows", "accuracy", "coverage", "rule"])
+        print(terminal.table(rules.to_pylist()) or "No rule is that good.")
+    else:
+        print(tree)

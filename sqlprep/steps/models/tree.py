@@ -1,0 +1,109 @@
+from dataclasses import fields
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error
+from sqlprep.core.expr import Costly, Expr
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import pick, when
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit
+from sqlprep.core.types import DOUBLE, INTEGER
+from sqlprep.models.training import BOTH_TASKS, Task, Training
+from sqlprep.models.tree.learning import MOST_LEVELS, Settings, learn_tree
+from sqlprep.models.tree.model import DecisionTree
+from sqlprep.models.tree.nodes import walk
+from sqlprep.models.tree.scoring import Scorer
+from sqlprep.models.tree.tree import TIE, tree_of
+from sqlprep.steps.model_step import ModelStep, Scores
+
+
+class Tree(ModelStep):
+    """Learn a decision tree, and add its `prediction`.
+
+    `c45` gives the trees of Weka's J48: gain ratio, a branch for each category, and pessimistic pruning. A row with
+    a missing value goes down every branch with a share of its weight. `id3` takes the highest information gain, and
+    missing is one more category. `cart` makes binary splits by Gini impurity, or by variance for a continuous target,
+    and prunes by cost and complexity. In both, a missing number joins the side where it did best.
+
+    A value that a node has not seen gets that node's answer, or at a binary split follows the heavier branch. Ties go
+    to the first column, the lowest threshold and the first class. Rows without a target are left out, and so is a
+    text column with more than 2,000 values or a new one in most rows. Thresholds are exact up to 100,000 rows, and
+    above that come from about 1,000 quantiles. A tree has at most 100 levels and 200 classes.
+    """
+
+    algorithm: Literal["c45", "id3", "cart"] | None = option(None, "By default c45, or cart for a continuous target.")
+    max_depth: Annotated[int, Meta(ge=1, le=MOST_LEVELS)] | None = option(None, "The most tests on a path.")
+    min_leaf: Annotated[float, Meta(gt=0, le=1e15)] | None = option(
+        None, "The fewest rows in a branch: 1. For c45, the least weight in two of the branches: 2."
+    )
+    max_leaves: Annotated[int, Meta(ge=2, le=1_000_000)] | None = option(
+        None, "Stop growing at this many leaves: 20,000. In the last level, the best splits come first."
+    )
+    prune: bool | None = option(None, "By default, c45 and cart prune and id3 does not.")
+    confidence: Annotated[float, Meta(ge=1e-9, le=0.5)] = option(0.25, "For c45: a lower one prunes more.")
+    raising: bool | None = option(
+        None, "For c45: pruning may put a subtree in its parent's place. By default, up to 100,000 distinct rows."
+    )
+    alpha: Annotated[float, Meta(ge=0)] | None = option(
+        None, "For cart and id3: the impurity that a leaf must save. By default, held-out rows choose it."
+    )
+    seed: int = option(0, "Another seed holds out other rows.")
+    working: bool = option(False, "Also keep the unpruned tree with every column's gain, for `model.working()`.")
+
+    tie = TIE
+    advice = "use algorithm cart, or cut it into classes with bin first"
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return BOTH_TASKS if self.algorithm in (None, "cart") else ("classification",)
+
+    def check(self) -> None:
+        if self.alpha is not None and (self.algorithm not in ("cart", "id3") or self.prune is False):
+            raise Error("alpha goes with the pruning of algorithm cart or id3; for c45, use confidence")
+        if self.algorithm in ("cart", "id3") and (given := self.changed().keys() & {"confidence", "raising"}):
+            raise Error(f"{min(given)} goes with algorithm c45; for {self.algorithm}, use alpha")
+
+    def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
+        algorithm = self.algorithm or ("cart" if training.classes is None else "c45")
+        prune = (algorithm != "id3" or self.alpha is not None) if self.prune is None else self.prune
+        decided = {
+            "algorithm": algorithm,
+            "prune": prune,
+            "min_leaf": self.min_leaf or (2 if algorithm == "c45" else 1),
+        }
+        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)} | decided)
+        learned = yield from learn_tree(training, settings)
+        if self.working:
+            weight = training.frame.weight
+            learned |= {"target": training.target.name, "weight": weight and weight.name}
+        return learned
+
+    def scores(self, frame: Frame, learned: Any) -> Scores:
+        root, classes = tree_of(learned["nodes"]), learned["classes"]
+        scorer = Scorer(frame, root, learned["algorithm"])
+        if classes is None:
+            mean = scorer.answer(lambda node: node.mean, DOUBLE)
+            return Scores(scorer.frame, [mean])
+        if learned["algorithm"] == "c45":
+            if len(classes) == 2:
+                first = Costly(scorer.share_of(0), "share")
+                return Scores(scorer.frame, [first, 1.0 - first], winner=when(first >= 0.5 - TIE / 2, 0, 1))
+            shares: list[Expr] = [Costly(scorer.share_of(index), "share") for index in range(len(classes))]
+            return Scores(scorer.frame, shares)
+        if not self.probabilities:
+            winner = Costly(scorer.answer(lambda node: node.winner), "winner")
+            return Scores(scorer.frame, [], winner=winner)
+        places = {node: place for place, node in enumerate(walk(root))}
+        place = Costly(scorer.answer(places.__getitem__), "leaf")
+        shares = [pick(place, [node.weights[k] / node.weight for node in places], DOUBLE) for k in range(len(classes))]
+        return Scores(scorer.frame, shares, shares, Costly(pick(place, [node.winner for node in places], INTEGER)))
+
+    def model(self, learned: Any) -> DecisionTree:
+        return DecisionTree(learned)
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        tree = self.model(learned)
+        sizes = {"leaves": tree.leaves, "size": tree.size, "depth": tree.depth}
+        return [{"algorithm": learned["algorithm"], **sizes, "tests": tree.columns}]

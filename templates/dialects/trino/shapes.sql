@@ -1,0 +1,1 @@
+{% macro lines(text) %} SELECT u.line FROM UNNEST(SPLIT({{ text }}, ';')) AS u(line) {% endmacro %}

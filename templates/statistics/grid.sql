@@ -1,0 +1,1 @@
+{% macro step(x, low, width, first) %} CEIL(({{ x }} - {{ low }}) / {{ width }}) + {{ first }} {% endmacro %}

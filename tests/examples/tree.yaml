@@ -1,0 +1,3 @@
+- {max_depth: 2, probabilities: true, columns: [amount, city, grade, member, empty, blank]}
+- {algorithm: id3, max_depth: 2, probabilities: true, working: true}
+- {target: height, steps: [{tree: {max_depth: 2, columns: [amount, price, city, constant]}}]}
