@@ -63,7 +63,7 @@ def kmeans(points: Points, k: int, seed: int, iterations: int, seedings: int = S
         )
     features = points.features
     sample, weights = yield from _coreset(points)
-    offsets = steadied(sample, features.means, _finest(sample, features))
+    offsets = sortable(sample, sample, features)
     order = in_order(np.column_stack([offsets, weights]))
     random = np.random.default_rng(seed % 2**64)
     tries = [_seeding(offsets[order], weights[order], k, random) for _ in range(seedings)]
@@ -75,7 +75,7 @@ def kmeans(points: Points, k: int, seed: int, iterations: int, seedings: int = S
         # Judged against the gaps between centres, so that neither a unit nor a far outlier ends it early.
         settled = len(moved) == len(centres) and np.square(moved - centres).sum() <= TOLERANCE * _least_gap(moved)
         centres, done = moved, done + 1
-    order = in_order(steadied(centres, features.means, features.units))
+    order = in_order(sortable(centres, sample, features))
     return {
         "features": features.layout,
         "centres": centres[order].tolist(),
@@ -90,10 +90,12 @@ def warn_if_fewer(learned: dict[str, Any], k: int) -> None:
         warn(f"the rows fill only {len(learned['centres']):,} of the {k:,} clusters; the empty ones are left out")
 
 
-def _finest(sample: Array, features: Features) -> Array:
-    """Each axis's usual distance from its median, which one far value does not inflate as it does the spread."""
-    usual = np.median(np.abs(sample - np.median(sample, axis=0)), axis=0)
-    return np.where(usual > np.asarray(features.units) * 1e-12, usual, features.units)
+def sortable(values: Array, sample: Array, features: Features, bits: int = 26) -> Array:
+    """The values without rounding noise, on a grid that one far row of the sample does not coarsen."""
+    middle = np.median(sample, axis=0)
+    usual = np.median(np.abs(sample - middle), axis=0)
+    is_real = usual > np.maximum(np.asarray(features.units) * 1e-12, np.abs(middle) * 1e-14)
+    return steadied(values, middle, np.where(is_real, usual, features.units), bits) * features.varies + 0.0
 
 
 def _least_gap(centres: Array) -> float:

@@ -68,7 +68,7 @@ def _learning(axes: Any, result: Any) -> None:
     ticks = sizes[:: 1 + len(sizes) // 7]
     axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
     axes.minorticks_off()
-    _legend(axes, list(lines.values()), list(lines), "center right")
+    _legend(axes, list(lines.values()), list(lines), "best")
 
 
 def _folds(axes: Any, result: Any) -> None:

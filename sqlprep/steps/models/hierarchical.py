@@ -49,13 +49,13 @@ class Hierarchical(Step):
     def learn(self, frame: Frame) -> Fit[Any]:
         import numpy as np
 
+        from sqlprep.models.kmeans import sortable
         from sqlprep.models.linkage import cut, link
-        from sqlprep.models.samples import steadied
 
         check_free(frame, self.name)
         points = yield from seeded_points(frame, choose_coordinates(frame, self.columns), self.seed)
         rows, weights, names = yield from self._leaves(frame, points)
-        offsets = steadied(np.array(rows), points.features.means, points.features.units, bits=36)
+        offsets = sortable(np.array(rows), np.array(rows), points.features, bits=36)
         distinct, first, which = np.unique(offsets, axis=0, return_index=True, return_inverse=True)
         sizes = np.bincount(which.ravel(), weights)
         merges = link(distinct, sizes, self.linkage)
