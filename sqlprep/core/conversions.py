@@ -14,14 +14,15 @@ def can_convert(source: Type, to: Type) -> bool:
     )
 
 
-def convert(x: Expr, source: Type, to: Type) -> Expr:
-    """`x` holds no NaN, and is text if its type is an enum."""
+def convert(x: Expr, source: Type, to: Type, what: str = "this value") -> Expr:
+    """`x` holds no NaN, and is text if its type is an enum. `what` names it in the error."""
+    complaint = f"cannot cast {what} to {to}"
     if not can_convert(source, to):
         raise Error(f"{source} cannot become {to}")
     if to.kind in ("text", "enum"):
         return _as_text(x, source)
     if source.kind in ("text", "enum"):
-        return _from_text(sql("values/cast.trimmed", x), to)
+        return _from_text(sql("values/cast.trimmed", x), to, complaint)
     if source.family == "temporal" and _is_zoned(source) != _is_zoned(to):
         return _primitive("utc_instant", x) if _is_zoned(to) else cast(_primitive("utc_clock", x), to)
     if source.kind == "boolean" and to.kind != "boolean":
@@ -31,7 +32,7 @@ def convert(x: Expr, source: Type, to: Type) -> Expr:
     if to.kind == "boolean":
         return sql("values/cast.number_as_boolean", x)
     if to.kind == "integer":
-        return _as_integer(x, source, to)
+        return _as_integer(x, source, to, complaint)
     if to.kind == "decimal":
         return _primitive("double_as_decimal" if source.kind == "float" else "exact_as_decimal", x, to)
     return cast(x, to)
@@ -57,38 +58,38 @@ def _as_text(x: Expr, source: Type) -> Expr:
     return _primitive(f"{source.kind}_as_text", x) if source.family == "temporal" else cast(x, TEXT)
 
 
-def _from_text(text: Expr, to: Type) -> Expr:
+def _from_text(text: Expr, to: Type, complaint: str) -> Expr:
     if to.kind == "boolean":
-        return sql("values/cast.text_as_boolean", text, to)
+        return sql("values/cast.text_as_boolean", text, complaint)
     if to.kind == "float":
-        double = sql("values/cast.text_as_double", text, math.inf, -math.inf, to)
+        double = sql("values/cast.text_as_double", text, math.inf, -math.inf, complaint)
         return double if to == DOUBLE else cast(double, to)
     if to.kind == "decimal":
-        return _primitive("text_as_decimal", sql("values/cast.number_text", text, to), to)
+        return _primitive("text_as_decimal", sql("values/cast.number_text", text, complaint), to)
     if to.kind == "integer":
         # Only texts such as 2.5 or 1e3 pass through a decimal, which holds fewer digits than the widest integers.
-        rounded = _primitive("text_as_decimal", sql("values/cast.number_text", text, to), Type("DECIMAL(38,0)"))
+        rounded = _primitive("text_as_decimal", sql("values/cast.number_text", text, complaint), Type("DECIMAL(38,0)"))
         digits = when(sql("values/cast.is_whole_text", text), text, cast(rounded, TEXT))
         if to == BIGINT or not BIGINT.holds(to):
             return _primitive("text_as_integer", digits, to)
-        return _as_integer(_primitive("text_as_integer", digits, BIGINT), BIGINT, to)
+        return _as_integer(_primitive("text_as_integer", digits, BIGINT), BIGINT, to, complaint)
     if to.kind == "date":
-        return _primitive("text_as_date", sql("values/cast.day_text", text, to))
-    clock = _primitive("text_as_timestamp", sql("values/cast.clock_text", text, to, _is_zoned(to)))
+        return _primitive("text_as_date", sql("values/cast.day_text", text, complaint))
+    clock = _primitive("text_as_timestamp", sql("values/cast.clock_text", text, complaint, _is_zoned(to)))
     if not _is_zoned(to):
         return cast(clock, to)
     return _primitive("utc_instant", _primitive("add_minutes", clock, sql("values/cast.minutes_behind", text)))
 
 
-def _as_integer(x: Expr, source: Type, to: Type) -> Expr:
+def _as_integer(x: Expr, source: Type, to: Type, complaint: str) -> Expr:
     if source.whole_range:
-        return cast(_within(x, to), to)
-    return cast(_within(_primitive("nearest_whole", x), to, source.kind == "float"), to)
+        return cast(_within(x, to, complaint), to)
+    return cast(_within(_primitive("nearest_whole", x), to, complaint, source.kind == "float"), to)
 
 
-def _within(x: Expr, to: Type, is_double: bool = False) -> Expr:
+def _within(x: Expr, to: Type, complaint: str, is_double: bool = False) -> Expr:
     assert to.whole_range
     low, high = to.whole_range
     if is_double and high > 2**53:  # the largest integer would round up to a double that does not fit
-        return sql("values/cast.within", x, float(low), math.nextafter(float(high), 0), to)
-    return sql("values/cast.within", x, max(low, 1 - 10**38), min(high, 10**38 - 1), to)
+        return sql("values/cast.within", x, float(low), math.nextafter(float(high), 0), complaint)
+    return sql("values/cast.within", x, max(low, 1 - 10**38), min(high, 10**38 - 1), complaint)

@@ -18,47 +18,47 @@ END
 {% set clock = '[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?' %}
 {% set zone = '(Z|[+-][0-9]{2}(:[0-5][0-9])?)' %}
 
-{% macro misfit(x, type) %}{{ dialect.casts.fails("'cannot cast this value to " ~ type ~ "'", x) }}{% endmacro %}
+{% macro misfit(x, complaint) %}{{ dialect.casts.fails(complaint, x) }}{% endmacro %}
 
-{% macro number_text(x, type) %}
-CASE WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN {{ x }} WHEN {{ misfit(x, type) }} THEN NULL END
+{% macro number_text(x, complaint) %}
+CASE WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN {{ x }} WHEN {{ misfit(x, complaint) }} THEN NULL END
 {% endmacro %}
 
 {% macro is_whole_text(x) %} REGEXP_MATCHES({{ x }}, {{ whole }}) {% endmacro %}
 
-{% macro text_as_double(x, infinity, minus_infinity, type) %}
+{% macro text_as_double(x, infinity, minus_infinity, complaint) %}
 CASE
   WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN CAST({{ x }} AS DOUBLE)
   WHEN LOWER({{ x }}) IN ('inf', '+inf', 'infinity', '+infinity') THEN {{ infinity }}
   WHEN LOWER({{ x }}) IN ('-inf', '-infinity') THEN {{ minus_infinity }}
   WHEN LOWER({{ x }}) = 'nan' THEN NULL
-  WHEN {{ misfit(x, type) }} THEN NULL
+  WHEN {{ misfit(x, complaint) }} THEN NULL
 END
 {% endmacro %}
 
-{% macro text_as_boolean(x, type) %}
+{% macro text_as_boolean(x, complaint) %}
 CASE
   WHEN LOWER({{ x }}) IN ('true', 't', 'yes', 'y', '1') THEN TRUE
   WHEN LOWER({{ x }}) IN ('false', 'f', 'no', 'n', '0') THEN FALSE
-  WHEN {{ misfit(x, type) }} THEN NULL
+  WHEN {{ misfit(x, complaint) }} THEN NULL
 END
 {% endmacro %}
 
 {# As 2024-03-05 01:30:00, with any fraction. The zone is left out. #}
-{% macro clock_text(x, type, zoned) %}
+{% macro clock_text(x, complaint, zoned) %}
 {% set bare %}{{ dialect.casts.without_suffix('SUBSTRING(' ~ x ~ ', 12)', "'" ~ zone ~ "$'") if zoned else 'SUBSTRING(' ~ x ~ ', 12)' }}{% endset %}
 CASE
   WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}$') THEN {{ x }} || ' 00:00:00'
   WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}{{ clock }}{{ zone ~ '?' if zoned else '' }}$')
     THEN SUBSTRING({{ x }}, 1, 10) || ' ' || {{ bare }} || CASE WHEN SUBSTRING({{ x }}, 17, 1) = ':' THEN '' ELSE ':00' END
-  WHEN {{ misfit(x, type) }} THEN NULL
+  WHEN {{ misfit(x, complaint) }} THEN NULL
 END
 {% endmacro %}
 
-{% macro day_text(x, type) %}
+{% macro day_text(x, complaint) %}
 CASE
   WHEN REGEXP_MATCHES({{ x }}, '^{{ day }}({{ clock }})?$') THEN SUBSTRING({{ x }}, 1, 10)
-  WHEN {{ misfit(x, type) }} THEN NULL
+  WHEN {{ misfit(x, complaint) }} THEN NULL
 END
 {% endmacro %}
 
@@ -74,8 +74,8 @@ END
 {% endmacro %}
 
 {# Some engines wrap around, and some have only wider types. #}
-{% macro within(x, low, high, type) %}
-CASE WHEN {{ x }} BETWEEN {{ low }} AND {{ high }} THEN {{ x }} WHEN {{ misfit('CAST(' ~ x ~ ' AS TEXT)', type) }} THEN NULL END
+{% macro within(x, low, high, complaint) %}
+CASE WHEN {{ x }} BETWEEN {{ low }} AND {{ high }} THEN {{ x }} WHEN {{ misfit('CAST(' ~ x ~ ' AS TEXT)', complaint) }} THEN NULL END
 {% endmacro %}
 
 {% macro with_utc_mark(text) %} {{ text }} || '+00' {% endmacro %}

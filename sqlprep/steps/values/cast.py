@@ -41,4 +41,4 @@ def converted(column: Column, to: Type) -> Expr:
     """The column in another type, by the same rules on every engine."""
     if not can_convert(column.type, to):
         raise Error(f"column {column.name!r} is {column.type}, which cannot become {to}; use derive with a formula")
-    return convert(column.value, column.type, to)
+    return convert(column.value, column.type, to, f"this value of column {column.name!r}")
