@@ -18,6 +18,7 @@ _HOMES = {
     "Selector": "core.selectors",
     "Step": "steps.base",
     "Table": "engines.table",
+    "Transformer": "recipe.transformer",
     "categorical": "core.selectors",
     "connect": "engines.connecting",
     "distances": "analysis.distances",
@@ -26,7 +27,9 @@ _HOMES = {
     "load": "recipe.fitted_file",
     "matches": "core.selectors",
     "numeric": "core.selectors",
+    "profile": "analysis.profiling.profile",
     "read": "sources.reading",
+    "suggest": "analysis.profiling.suggest",
     "temporal": "core.selectors",
 }
 __all__ = ["DataWarning", "Error"]

@@ -73,7 +73,7 @@ class _Compiler:
 
     def query(self, top: Relation) -> str:
         relations = relations_under(top)
-        used = _columns_in_use(relations)
+        used = columns_in_use(relations)
         tables = [source.table for source in relations if isinstance(source, Source)]
         namer = Namer(part for table in tables if isinstance(table, Name) for part in table.parts)
         ctes = []
@@ -163,7 +163,7 @@ class _Compiler:
         return tuple([self.shape(item, slots) for item in value]) if isinstance(value, tuple) else value
 
 
-def _columns_in_use(relations: list[Relation]) -> dict[Relation, set[str]]:
+def columns_in_use(relations: list[Relation]) -> dict[Relation, set[str]]:
     used: dict[Relation, set[str]] = {relation: set() for relation in relations}
     used[relations[-1]].update(relations[-1].names)
     for relation in reversed(relations):

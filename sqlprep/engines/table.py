@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from sqlprep.engines.base import Database
 
-PREVIEW_ROWS = 10
+PREVIEW_ROWS, PREVIEW_COLUMNS = 10, 100
 
 
 class Reread(Protocol):
@@ -116,6 +116,14 @@ class Table:
         """The table with what an engine may not store put back: an enum's order, and a timestamp's lack of zone."""
         lost = {name: of for name, of in schema.items() if of.kind in ("enum", "timestamp") and name in self.schema}
         return replace(self, schema=self.schema | lost)
+
+    def _repr_html_(self) -> str:
+        from sqlprep.report import html
+
+        rows = self.database.fetch(self.head().relation)
+        shown = [dict(zip(self.columns[:PREVIEW_COLUMNS], row, strict=False)) for row in rows]
+        summary = f"{len(self.schema):,} columns; {'the first ' * (len(rows) == PREVIEW_ROWS)}{len(rows)} rows"
+        return html.fragment(html.sections(summary, [("", shown)]))
 
     def __repr__(self) -> str:
         from sqlprep.report.terminal import preview

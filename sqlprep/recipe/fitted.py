@@ -21,10 +21,12 @@ from sqlprep.plan.runner import run
 from sqlprep.recipe.emitting import dialect_for, respelled, select_over
 from sqlprep.recipe.recipe import Recipe
 from sqlprep.recipe.result import result_table
-from sqlprep.report import terminal
+from sqlprep.recipe.surprises import warn_of_surprises
+from sqlprep.report import html, terminal
 from sqlprep.sources.opening import as_table
 
 if TYPE_CHECKING:
+    from sqlprep.recipe.checking import Check
     from sqlprep.recipe.dbt import DbtModel
 
 
@@ -37,6 +39,7 @@ class Fitted:
     learned: tuple[Any, ...]  # by each step
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the input's file was read
     exact_names: bool = False  # it was fitted where `age` and AGE are different columns
+    baseline: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the input's distributions
 
     @property
     def model(self) -> Any:
@@ -52,20 +55,32 @@ class Fitted:
         reading = {"options": self.recipe.read, **self.reading}
         return table.reread(self.schema, reading) if table.reread else respelled(table, self.schema)
 
-    def transform(self, data: Any, training: bool = False) -> Table:
-        """The prepared rows. With `training`, the training-only steps run too."""
+    def transform(self, data: Any, training: bool = False, warn_of_new: bool = True) -> Table:
+        """The prepared rows. With `training`, the training-only steps run too.
+
+        `warn_of_new=False` saves the scan that counts unseen values and new gaps.
+        """
         table = self.table_of(data)
         extras = {name: of for name, of in table.schema.items() if name not in self.schema}
 
         def plan() -> Fit[Outcome]:
             columns = yield from conform(Rows(table.relation), table.schema, self.schema, self.recipe.target)
             frame = first_frame(table.relation, columns, self.recipe.roles, table.database.dialect, training, extras)
-            return (yield from fit_all(frame, self.recipe.steps, self.learned))
+            outcome = yield from fit_all(frame, self.recipe.steps, self.learned)
+            if warn_of_new and not training:
+                yield from warn_of_surprises(self.recipe.steps, self.learned, outcome.frames, self.baseline)
+            return outcome
 
         result = result_table(table, self.recipe.steps, run(plan(), table.database).frames, extras)
         if passed := [name for name in extras if name in result.schema]:
             warn(f"the recipe was not fitted on {listing(passed)}, so they pass through unchanged, last")
         return result
+
+    def check(self, data: Any) -> "Check":
+        """How new data differs from the data that this was fitted on."""
+        from sqlprep.recipe.checking import check
+
+        return check(self, data)
 
     def sql(
         self,
@@ -135,6 +150,12 @@ class Fitted:
         return [(f"{index + 1}. {step!r}", step.describe(learned)) for index, (step, learned) in enumerate(steps)]
 
     def __repr__(self) -> str:
-        roles = "".join(f"; {role} {listing(names)}" for role, names in self.recipe.roles.items())
         parts = [f"{terminal.printable(title)}\n{terminal.table(rows)}".strip() for title, rows in self.summary()]
-        return "\n\n".join([f"Fitted on {len(self.schema):,} columns{roles}", *parts])
+        return "\n\n".join([self._headline(), *parts])
+
+    def _repr_html_(self) -> str:
+        return html.fragment(html.sections(self._headline(), self.summary()))
+
+    def _headline(self) -> str:
+        roles = "".join(f"; {role} {listing(names)}" for role, names in self.recipe.roles.items())
+        return f"Fitted on {len(self.schema):,} columns{roles}"

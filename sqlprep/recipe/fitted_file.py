@@ -1,6 +1,7 @@
 """The fitted file: versioned JSON with the recipe, the input's columns and the learned values."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from sqlprep.core.dialects import DUCKDB
@@ -12,6 +13,7 @@ from sqlprep.core.types import Type
 from sqlprep.recipe.fitted import Fitted
 from sqlprep.recipe.recipe import Recipe
 from sqlprep.sources.options import ReadOptions
+from sqlprep.statistics.baseline import checked_baseline
 
 FORMAT = 1
 LARGEST_FILE = 512 << 20
@@ -31,6 +33,7 @@ def save(fitted: Fitted, path: PathLike) -> None:
         **({"read": fitted.reading} if fitted.reading else {}),
         **({"exact_names": True} if fitted.exact_names else {}),
         "learned": [{"step": step.kind(), "values": learned} for step, learned in steps],
+        "baseline": dict(fitted.baseline),
     }
     write_text(path, _formatted(encode(content), "") + "\n")
 
@@ -62,6 +65,7 @@ def _fitted(content: dict[str, Any]) -> Fitted:
     ReadOptions(**reading.get("options", {}))
     learned = tuple(entry["values"] for entry in content["learned"])
     fitted = Fitted(recipe, schema, learned, reading, content.get("exact_names") is True)
+    fitted = replace(fitted, baseline=checked_baseline(content["baseline"]))
     fitted.frames(Name("data"), DUCKDB, training=True)  # finds damage now, and not in the middle of a job
     return fitted
 

@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from sqlprep.compile.compiler import columns_in_use, relations_under
 from sqlprep.core.errors import Error, at, listing, unknown
 from sqlprep.core.files import PathLike
+from sqlprep.core.requests import Fit
 from sqlprep.core.selectors import Names, as_list
 from sqlprep.core.storage import decode, encode
 from sqlprep.engines.table import Table
-from sqlprep.plan.ends import first_frame, input_columns
-from sqlprep.plan.pipeline import fit_all
+from sqlprep.plan.ends import first_frame, input_columns, result_of
+from sqlprep.plan.pipeline import Outcome, fit_all
 from sqlprep.plan.runner import Trace, run
 from sqlprep.recipe.emitting import dialect_for, has_exact_names, select_over, self_fitting
 from sqlprep.recipe.result import result_table
+from sqlprep.report import html
 from sqlprep.sources.opening import as_table
 from sqlprep.sources.options import ReadOptions
+from sqlprep.statistics.baseline import baseline
 from sqlprep.steps.base import Step
 from sqlprep.steps.registry import step_from_data, step_to_data
 
@@ -111,22 +115,32 @@ class Recipe:
         return table.reread({}, {"options": self.read}) if table.reread and self.read else table
 
     def fit(self, data: Any) -> "Fitted":
-        return self.fit_with_result(data)[0]
+        return self.fit_with_result(data, with_baseline=True)[0]
 
     def fit_transform(self, data: Any) -> Table:
         """Fit, then transform the same data with the training-only steps."""
         return self.fit_with_result(data)[1]
 
-    def fit_with_result(self, data: Any, trace: Trace | None = None) -> tuple["Fitted", Table]:
-        """Both of the above, for the work of one."""
+    def fit_with_result(
+        self, data: Any, trace: Trace | None = None, with_baseline: bool = False
+    ) -> tuple["Fitted", Table]:
+        """Both of the above, for the work of one. `Fitted.check` needs the baseline, which can cost a scan."""
         from sqlprep.recipe.fitted import Fitted
 
         table = self.table_of(data)
         if table.costly:
             table = replace(table, relation=table.database.stage(table.relation), costly=False)
         frame = first_frame(table.relation, input_columns(table.schema), self.roles, table.database.dialect)
-        outcome = run(fit_all(frame, self.steps), table.database, trace)
-        fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading, has_exact_names(table))
+
+        def plan() -> Fit[tuple[Outcome, dict[str, Any]]]:
+            outcome = yield from fit_all(frame, self.steps)
+            if not with_baseline:
+                return outcome, {}
+            used = columns_in_use(relations_under(result_of(outcome.frames[-1])[0])).get(frame.relation, set())
+            return outcome, (yield from baseline(frame, used))
+
+        outcome, known = run(plan(), table.database, trace)
+        fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading, has_exact_names(table), known)
         return fitted, result_table(table, self.steps, outcome.frames)
 
     def sql(self, data: Any, table: str, dialect: str = "duckdb", exact_names: bool = False) -> str:
@@ -149,3 +163,10 @@ class Recipe:
     def __repr__(self) -> str:
         roles = [f"{role}={value!r}" for role, value in self.to_dict().items() if role != "steps"]
         return f"Recipe({', '.join([*map(repr, self.steps), *roles])})"
+
+    def _repr_html_(self) -> str:
+        roles = "".join(f"; {role} {listing(names)}" for role, names in self.roles.items())
+        rows = [
+            {"": n, "step": step.kind(), "parameters": encode(step.changed())} for n, step in enumerate(self.steps, 1)
+        ]
+        return html.fragment(html.sections(f"Recipe{roles}", [("", rows)]))

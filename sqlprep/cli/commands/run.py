@@ -27,7 +27,7 @@ def execute(arguments: Namespace) -> None:
     with progress("fitting"):
         source = open_source(arguments)
         check_outputs(arguments, source, arguments.recipe, *files_named(recipe.steps, source.database))
-        fitted, result = recipe.fit_with_result(source)
+        fitted, result = recipe.fit_with_result(source, with_baseline=bool(arguments.save))
     account = deliver_and_count(result, arguments)
     if arguments.save:
         fitted.save(arguments.save)

@@ -1,0 +1,28 @@
+"""Compare new data with the data that a recipe was fitted on.
+
+The exit status is 0 if no difference is a problem, and else 1.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from sqlprep.cli.arguments import add_source, open_source
+from sqlprep.cli.reports import add_report_output, check_report_output, deliver_report
+from sqlprep.recipe.fitted_file import load
+from sqlprep.report.progress import progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("fitted", metavar="FITTED", help="a file that fit or run --save wrote")
+    add_source(parser)
+    parser.add_argument("--strict", action="store_true", help="fail on notes too")
+    add_report_output(parser)
+
+
+def execute(arguments: Namespace) -> int:
+    fitted = load(arguments.fitted)
+    with progress("checking"):
+        source = open_source(arguments)
+        check_report_output(arguments, source, arguments.fitted)
+        found = fitted.check(source)
+    deliver_report(found, arguments)
+    return int(bool(found.findings) if arguments.strict else not found.ok)

@@ -1,0 +1,72 @@
+"""What a fitted recipe remembers of its input, so that new data can be compared with it."""
+
+from itertools import accumulate
+from typing import Any, NotRequired, TypedDict
+
+import msgspec
+
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import count
+from sqlprep.core.requests import Fit, aggregate, gather_by
+from sqlprep.statistics import order
+from sqlprep.statistics.overall import Overall
+
+BINS = 10
+_BUCKETS_OF_FEW = 100  # a small table's histogram is not shared with any step, so it can be coarse
+_FEW_ROWS = 50
+
+
+class _Known(TypedDict):
+    missing: int
+    min: NotRequired[float]
+    max: NotRequired[float]
+    cuts: NotRequired[list[float]]
+    values: NotRequired[list[str | bool]]
+    counts: NotRequired[list[int]]  # of each bin or value
+
+
+class _Baseline(TypedDict):
+    rows: int
+    columns: dict[str, _Known]
+
+
+def checked_baseline(stored: Any) -> dict[str, Any]:
+    """One from a file. A wrong shape raises ValueError."""
+    return dict(msgspec.convert(stored, _Baseline)) if stored != {} else {}
+
+
+def baseline(frame: Frame, used: set[str]) -> Fit[dict[str, Any]]:
+    """Of the columns that reach the result, but not of the ids."""
+    (rows,) = yield from aggregate(frame.rows, count())
+    names = [name for name, column in frame.columns.items() if name in used and column.role not in ("id", "ignore")]
+    return {"rows": rows, "columns": (yield from gather_by(names, lambda name: _of(frame, frame[name], rows)))}
+
+
+def _of(frame: Frame, column: Column, rows: int) -> Fit[dict[str, Any]]:
+    values = Overall(frame, column)
+    if column.type.family == "numeric":
+        buckets, infinities = yield from values.histogram(_BUCKETS_OF_FEW if rows <= order.SMALL_TABLE else None)
+        return {"missing": rows - infinities - sum(bucket.count for bucket in buckets), **_binned(buckets)}
+    if column.type.family != "categorical":
+        return {"missing": rows - (yield from aggregate(frame.rows, count(column.value)))[0]}
+    tally = yield from values.tally()
+    # Values that hardly repeat are names or notes, which a saved file must not hold.
+    if not tally.complete or len(tally.counts) > max(_FEW_ROWS, rows - tally.missing) // 2:
+        return {"missing": tally.missing}
+    seen = column.type.sorted(tally.counts)
+    return {"missing": tally.missing, "values": seen, "counts": [tally.counts[value] for value in seen]}
+
+
+def _binned(buckets: list[order.Bucket]) -> dict[str, Any]:
+    """Neighbouring buckets joined into bins of about equal counts."""
+    if not buckets:
+        return {}
+    before = [0, *accumulate(bucket.count for bucket in buckets)]
+    tenths = [(start + bucket.count // 2) * BINS // before[-1] for start, bucket in zip(before, buckets, strict=False)]
+    starts = [i for i in range(len(buckets)) if i == 0 or tenths[i] > tenths[i - 1]]
+    return {
+        "min": buckets[0].smallest,
+        "max": buckets[-1].largest,
+        "cuts": [buckets[i].smallest for i in starts[1:]],
+        "counts": [before[end] - before[start] for start, end in zip(starts, [*starts[1:], len(buckets)], strict=True)],
+    }
