@@ -21,7 +21,7 @@ from sqlprep.sources.options import Request
 from sqlprep.sources.records import MARKERS
 from sqlprep.sources.survey import Conversion, Survey, Surveyed
 
-LARGE = 1 << 19  # bytes, from which a guess at the types is worth trying
+LARGE = 1 << 16  # bytes for each column, from which a guess at the types is worth trying
 GUESS_CELLS = 100_000
 WRONG_GUESS = "the first rows misled"
 _NOT_FOR_TEXT = {"spaced", "infinite"}  # alone, these are telephone numbers and words
@@ -33,6 +33,7 @@ class Cells:
     large: bool
     found: dict[str, Any] = field(default_factory=dict)  # what a fitted recipe should remember of the layout
     text: set[str] = field(default_factory=set)  # columns that the file marks as text
+    strings: set[str] = field(default_factory=set)  # the same, unless they are all dates of the ISO kind
     unnamed: set[str] = field(default_factory=set)  # columns to leave out if they are empty
     finished: Schema = field(default_factory=dict)  # columns that are not text
     keeps_spaces: bool = False
@@ -62,9 +63,15 @@ def _loaded(cells: Cells, request: Request, sample: Relation) -> Table:
     columns = {name: Surveyed(name, _cell(name, request), wanted.get(name), name in asked) for name in names}
     undecided = [c for c in columns.values() if not c.wanted or c.wanted.kind not in ("text", "enum")]
     _count_shapes(undecided, sample)
+    for column in undecided:
+        is_iso = column.values and all(shape.startswith("date 9999-") for shape in column.values)
+        if column.name in cells.strings and not (column.wanted or is_iso or options.date_formats(column.name)):
+            column.wanted = TEXT
     survey = Survey(request, sample, cells.line_of, dict(cells.found))
     conversions = as_dates(undecided, survey)
-    rest = [c for c in undecided if c.name not in conversions and (c.wanted or c.name not in cells.text)]
+    rest = [
+        c for c in undecided if c.name not in conversions and (c.wanted or c.name not in cells.text | cells.strings)
+    ]
     conversions |= as_numbers(rest, survey)
     outputs: dict[str, Expr] = {}
     schema: Schema = {}

@@ -53,6 +53,8 @@ def as_dates(columns: list[Surveyed], survey: Survey) -> dict[str, Conversion]:
             used[name] = way
         if name in shown and survey.habit("date_order", name, {}) not in (None, way):
             survey.notes.append(f"column {name!r} is {way.replace('_', '-')} here, but was not so when fitted")
+        if column.asked and column.wanted == DATE and (timed := {shape for shape in column.values if ":" in shape}):
+            raise survey.misfit(column, column.example(timed))
         conversions[name] = _converted(column, ways[name][way], settled=way not in ORDERS or name in used)
     given = survey.request.options.date_format
     if given and not survey.request.schema and not any("given" in found for found in fitting.values()):
@@ -66,7 +68,9 @@ def _ways(column: Surveyed, survey: Survey) -> dict[str, list[str]]:
     options = survey.request.options
     if not column.values:
         return {"only": options.date_formats(column.name) or ["%Y-%m-%d"]} if column.wanted else {}
-    ways = {"given": given} if (given := options.date_formats(column.name)) else {}
+    given = options.date_formats(column.name)
+    short_years = [each.replace("%Y", "%y") for each in given if re.search(r"[-/. ]%Y", each)]
+    ways = {"given": short_years + given} if given else {}
     formats = {_format(shape) for shape in column.values}
     if None in formats or (given and isinstance(options.date_format, dict)):
         return ways

@@ -49,13 +49,17 @@ class TextFile:
         layout = self.layout
         if not layout.style.is_standard:
             return False, set()
-        needless = re.compile(r'"[^\s",;|#]+"')
+        needless = re.compile(r'"[^\s",;|#\']+"')
         header = written_cells(layout.header, layout.style.delimiter) if layout.header else []
         rows = [written_cells(row, layout.style.delimiter) for row in layout.rows if '"' in row.raw]
         quoted = [(place, cell[1:-1]) for row in rows for place, cell in enumerate(row) if needless.fullmatch(cell)]
         all_quoted = len(rows) == len(layout.rows) > 0 and all(cell[:1] in '"' for row in rows for cell in row)
         words = any(kind_of(cell) == "word" and cell.lower() not in ("true", "false") for _, cell in quoted)
-        if words or any(map(needless.fullmatch, header)) or (all_quoted and quoted and layout.width > 1):
+        if (
+            words
+            or any(needless.fullmatch(cell) and kind_of(cell[1:-1]) == "word" for cell in header)
+            or (all_quoted and quoted and layout.width > 1)
+        ):
             return False, set()
         places = {place for place, _ in quoted}
         for row in layout.rows if places else ():
@@ -81,7 +85,7 @@ class TextFile:
             and layout.width > 1
             and not any('"' in line for line in (above[:-1] if layout.header else above))
             and all(len(row.cells) == layout.width and '  "' not in row.raw for row in layout.rows)
-            and not any(starts_notes(row, layout) for row in records(tail, layout.style))
+            and not any(starts_notes(row, layout, True) for row in records(tail, layout.style))
         )
 
 
@@ -95,7 +99,7 @@ def read_delimited(paths: list[Path], request: Request, origins: list[Path] | No
     for path, origin in zip(paths, origins or paths, strict=True):
         with place(origin):
             files.append(_opened(path, origin, request))
-    large = sum(file.path.stat().st_size for file in files) > LARGE
+    large = sum(file.path.stat().st_size for file in files) > LARGE * len(files[0].names)
     keeps_spaces = any(file.quotes_spaces() for file in files)
     if large and all(file.looks_tidy() for file in files):
         with suppress(EngineError):  # the pass below mends the cause, or names its line
@@ -140,7 +144,7 @@ def _cells(files: list[TextFile], copies: list[Scratch] | None, large: bool, kee
 
     def manner(index: int) -> tuple[Any, ...]:
         file = files[index]
-        skip = 0 if copies else file.layout.first_line - 1
+        skip = None if copies else file.layout.first_line - 1
         return file.names, file.layout.style.delimiter, skip, file.needless_quotes[0], folders[index]
 
     parts: list[Relation] = []

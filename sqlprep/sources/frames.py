@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from sqlprep.core.errors import Error
-from sqlprep.core.expr import Expr, Ref, sql
+from sqlprep.core.expr import Ref, sql
 from sqlprep.core.frame import check_names
 from sqlprep.core.functions import cast
-from sqlprep.core.relation import Source, select
+from sqlprep.core.relation import Source, columns_of, select
 from sqlprep.core.types import DOUBLE, TEXT, Schema, Type, enum, of_duckdb
 from sqlprep.engines.duckdb import embedded
 from sqlprep.engines.table import Table
@@ -37,7 +37,9 @@ def table_of_frame(data: Any) -> Table:
         elif isinstance(data, dict | pa.RecordBatch):
             data = pa.table(data)
         elif not isinstance(data, pa.Table) and hasattr(data, "__arrow_c_stream__"):  # it may be read only once
-            return _staged(embedded().attach(pa.RecordBatchReader.from_stream(data)))
+            reader = pa.RecordBatchReader.from_stream(data)
+            check_names(reader.schema.names)
+            return _staged(embedded().attach(reader))
     except (pa.ArrowException, ValueError, TypeError) as error:
         raise Error(f"cannot read the frame: {'; '.join(map(str, error.args))}") from None
     if not isinstance(data, pa.Table):
@@ -65,13 +67,15 @@ def _declared_enums(data: pa.Table) -> Schema:
 
 
 def with_enums(table: Table, declared: Schema) -> Table:
-    """DuckDB reads Arrow's dictionaries as text."""
-    enums = {name: of for name, of in declared.items() if of.kind == "enum"}
+    """DuckDB reads Arrow's dictionaries as text, and hands its own UUIDs over as text."""
+    enums = {name: of for name, of in declared.items() if of.kind == "enum" or of.name == "UUID"}
     if not enums:
         return table
-    outputs: dict[str, Expr] = {
-        name: sql("dialect/text.as_enum", Ref(name), enums[name].values) if name in enums else Ref(name)
-        for name in table.schema
+    outputs = columns_of(table.relation) | {
+        name: sql("dialect/text.as_enum", Ref(name), of.values)
+        if of.values
+        else sql("dialect/reading.as_uuid", Ref(name))
+        for name, of in enums.items()
     }
     return replace(table, relation=select(table.relation, outputs, "declared_enums"), schema=table.schema | enums)
 

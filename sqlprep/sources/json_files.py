@@ -6,7 +6,8 @@ from pathlib import Path
 from sqlprep.core.errors import EngineError, Error
 from sqlprep.core.expr import sql
 from sqlprep.core.frame import check_names
-from sqlprep.core.relation import Source
+from sqlprep.core.relation import Source, query
+from sqlprep.core.types import Schema
 from sqlprep.engines.duckdb import embedded
 from sqlprep.engines.table import Table
 from sqlprep.sources.cells import LARGE, Cells, typed
@@ -30,14 +31,15 @@ def read_json(paths: list[Path], request: Request) -> Table:
     patterns = [literal_pattern(path) for path in readable]
     try:
         found = embedded().table_over(sql("dialect/reading.json", patterns)).schema
-        check_names(found)
+        if any(_may_be_renamed(name, found) for name in found):
+            check_names(key for (key,) in embedded().fetch(query("dialect/reading.json_keys", (), patterns)))
         nested = {name: of for name, of in found.items() if of.name.endswith((")", "]"))}
         columns = [(name, nested[name].name if name in nested else "VARCHAR") for name in found]
         source = Source(sql("dialect/reading.json", patterns, columns), found, keeps=copies)
         cells = Cells(
             source,
-            large=sum(path.stat().st_size for path in readable) > LARGE,
-            text={name for name, of in found.items() if of.name in _STRINGS},
+            large=sum(path.stat().st_size for path in readable) > LARGE * len(found),
+            strings={name for name, of in found.items() if of.name in _STRINGS},
             finished=nested,
             keeps_spaces=True,
         )
@@ -45,3 +47,9 @@ def read_json(paths: list[Path], request: Request) -> Table:
     except EngineError as error:
         reason = re.sub(r' in file ".*?"', "", str(error).splitlines()[0]).split(" Try ")[0].strip()
         raise Error(f"{reason.rstrip('.')}; it should be an array of objects, or one object on each line") from None
+
+
+def _may_be_renamed(name: str, found: Schema) -> bool:
+    """DuckDB renames a key that is empty or differs from another only by case, and then cannot find it."""
+    stem, _, number = name.lower().rpartition("_")
+    return bool(re.fullmatch(r"(C\d+)?", name)) or (number.isdigit() and stem in map(str.lower, found))

@@ -37,6 +37,11 @@ class Layout:
         return 2 * sum(row.raw.count(mark + " ") >= self.width - 1 > 0 for row in self.rows) > len(self.rows)
 
     @cached_property
+    def quotes_all(self) -> bool:
+        """Whether every row starts with a quote, so that an empty cell in quotes says nothing."""
+        return all(row.raw.startswith('"') for row in [*filter(None, [self.header]), *self.rows])
+
+    @cached_property
     def first_kind(self) -> str:
         """What the first column holds."""
         return _column_kind([row for row in self.rows if len(row.filled) > 1] or self.rows, 0)
@@ -112,8 +117,10 @@ def _is_table(layout: Layout) -> bool:
         return False
     if not layout.titles:
         return True
-    if not layout.header and all(kind_of(row.raw) != "word" for row in rows):  # decimal commas
+    if layout.width == 2 and not layout.header and all(kind_of(row.raw) != "word" for row in rows):  # decimal commas
         return False
+    if [len(title.raw.split()) for title in layout.titles] == [1] and not _heads_values(rows[0], rows[1:]):
+        return False  # the supposed title is the one column's name
     several = sum(len(row.cells) > 1 for row in rows)
     return several > 1 and (2 * several > len(rows) + len(layout.titles) or _heads_values(rows[0], rows[1:]))
 
@@ -190,6 +197,14 @@ def _is_series(row: Record) -> bool:
     return len(numbers) > 2 and numbers == list(range(len(numbers)))
 
 
+def _is_only_quoted(row: Record, below: list[Record]) -> bool:
+    """Whether its numbers stand in quotes, and none below do."""
+    quoted = re.compile(r'"[-+.\d]+"')
+    return len(quoted.findall(row.raw)) >= list(map(kind_of, row.cells)).count("number") > 0 and not any(
+        quoted.search(each.raw) for each in below
+    )
+
+
 def _has_known_names(row: Record, request: Request) -> bool:
     known = {name.lower() for name in request.options.names or request.schema}
     return 2 * len(known.intersection(map(str.lower, row.filled))) > len(known) > 0
@@ -201,7 +216,7 @@ def _is_header(row: Record, below: list[Record], request: Request) -> bool:
     if request.found.get("header") is False:
         return False
     if pairs := _pairs(row, below):
-        return any(own != column for own, column in pairs) or _is_series(row)
+        return any(own != column for own, column in pairs) or _is_series(row) or _is_only_quoted(row, below)
     if request.options.names:
         return False
     if not below:

@@ -74,8 +74,10 @@ def _blanks(number: int, layout: Layout, counts: Counter[str]) -> Iterator[Recor
 def _without_notes(rows: Iterable[Record], layout: Layout) -> Iterator[Record]:
     """Footnotes start with a line that reads like one, and no row of data follows them."""
     notes: list[Record] = []
+    next_line = layout.first_line
     for row in rows:
-        if len(notes) < MOST_NOTES and (_may_go_on(row, layout) if notes else starts_notes(row, layout)):
+        set_off, next_line = row.line > next_line, row.line + row.raw.count("\n") + 1
+        if len(notes) < MOST_NOTES and (_may_go_on(row, layout) if notes else starts_notes(row, layout, set_off)):
             notes.append(row)
             continue
         yield from notes
@@ -86,20 +88,29 @@ def _without_notes(rows: Iterable[Record], layout: Layout) -> Iterator[Record]:
         warn(f"skipped {counted(len(notes), 'line')} below the table, from line {notes[0].line:,}: {shown!r}")
 
 
-def starts_notes(row: Record, layout: Layout) -> bool:
+def starts_notes(row: Record, layout: Layout, set_off: bool) -> bool:
+    """`set_off` tells that a blank row stands above it."""
     cells = row.cells
     if layout.width == 1 or (len(cells) == layout.width and cells[-1]) or not _may_go_on(row, layout):
         return False
     first = cells[0].strip()
-    if kind_of(first) != "word":
+    if kind_of(first) != "word" or (layout.style.delimiter + '""' in row.raw and not layout.quotes_all):
         return False
-    alone = len(row.filled) == 1
+    alone = len(row.filled) == 1 and not row.broken
     if layout.first_kind in ("number", "date"):
-        return bool(_NOTE.match(first)) or (alone and " " in first)
-    values = [each.cells[0].strip() for each in layout.rows if len(each.filled) > 1 and len(each.cells) >= layout.width]
+        words_needed = 4 if first[0].isdigit() else 2
+        return bool(_NOTE.match(first)) or (alone and len(first.split()) >= words_needed)
+    values = [each.cells[0].strip() for each in layout.rows if len(each.filled) > 1 and len(each.cells) == layout.width]
     if _NOTE.match(first):
         return not any(map(_NOTE.match, values))
-    return alone and len(first.split()) > max(4, *(len(value.split()) + 2 for value in values or [""]))
+    words, most_words = len(first.split()), max((len(value.split()) for value in values), default=1)
+    if set_off:
+        return alone and words > most_words
+    return (
+        alone
+        and words > max(4, 2 * most_words)
+        and (len(cells) < layout.width or (most_words < 4 and layout.width > 2))
+    )
 
 
 def _may_go_on(row: Record, layout: Layout) -> bool:

@@ -15,6 +15,8 @@ _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 def find_files(source: PathLike | Sequence[PathLike]) -> list[Path]:
     """In sorted order, so that the rows have one order."""
     if not isinstance(source, str | os.PathLike):
+        if not isinstance(source, list | tuple) or not source:
+            raise Error(f"{source!r:.60} names no file; give a path, a glob, a folder or a list of those")
         return [file for each in source for file in find_files(each)]
     path = Path(source).expanduser()
     if path.is_file():

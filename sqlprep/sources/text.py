@@ -83,8 +83,8 @@ def open_lines(path: Path, encoding: str) -> Iterator[Iterator[str]]:
             number += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
             raise Error(f"line {number + 1} is not valid {encoding}; give the file's `encoding`") from None
 
-    with open_bytes(path) as file:
-        yield lines(io.TextIOWrapper(file, encoding, newline=""))
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+        yield lines(text)
 
 
 def blocks(path: Path) -> Iterator[bytes]:

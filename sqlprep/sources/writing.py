@@ -1,34 +1,107 @@
 """Writes a table to a file, in the format that its name asks for."""
 
+import re
 import shutil
-import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from sqlprep.core.errors import Error, at
+from sqlprep.core.expr import Expr, Ref, Verbatim, sql
 from sqlprep.core.files import PathLike, whole_file
+from sqlprep.core.functions import cast
+from sqlprep.core.relation import columns_of, select
+from sqlprep.core.types import TEXT, Type
 from sqlprep.engines.duckdb import DuckDB, embedded
 from sqlprep.engines.table import Table
+from sqlprep.sources.text import Scratch
 
 Writer = Callable[[Table, Path], None]
 
 
-def _copy(macro: str, *options: str) -> Writer:
-    def copy(table: Table, path: Path) -> None:
-        if not isinstance(table.database, DuckDB):
-            table = embedded().copy_of(table, staged=False)
-        assert isinstance(table.database, DuckDB)
-        table.database.run(macro, table.relation, str(path), *options)
+def in_duckdb(table: Table, staged: bool = False) -> Table:
+    """Another engine's rows come as a stream, which can be read only once unless it is staged."""
+    return table if isinstance(table.database, DuckDB) else embedded().copy_of(table, staged)
 
-    return copy
+
+def copy(table: Table, outputs: dict[str, Expr], macro: str, path: Path, *arguments: Any) -> None:
+    """Runs a macro of writing.sql on a table in DuckDB."""
+    database = table.database
+    assert isinstance(database, DuckDB)
+    rows = table.relation if outputs == columns_of(table.relation) else select(table.relation, outputs, "written")
+    with database.session(rows) as cursor:
+        cursor.execute(
+            database.text(sql(f"dialect/writing.{macro}", Verbatim(database.sql(rows)), str(path), *arguments))
+        )
+
+
+def _parquet(table: Table, path: Path) -> None:
+    table = in_duckdb(table)
+    huge = {
+        name: cast(Ref(name), Type("DECIMAL(38,0)")) for name, of in table.schema.items() if of.name.endswith("HUGEINT")
+    }
+    copy(table, columns_of(table.relation) | huge, "parquet", path)  # DuckDB would store those as DOUBLE
+
+
+def _delimited(delimiter: str, compression: str, table: Table, path: Path) -> None:
+    """Quotes also go where `read` would else trim a text, or take it for a number or an empty row."""
+    table = in_duckdb(table)
+    marks = ",;|\t" if len(table.schema) == 1 else delimiter
+    texts = {name for name, of in table.schema.items() if of.kind in ("text", "enum", "other")}
+    cells: dict[str, Expr] = {
+        name: sql("dialect/writing.csv_text", cast(Ref(name), TEXT), marks) if name in texts else Ref(name)
+        for name in table.schema
+    }
+    if holder := next((name for name in cells if name not in texts), None if len(cells) == 1 else next(iter(cells))):
+        cells[holder] = sql(
+            "dialect/writing.csv_unless_empty_row",
+            cells[holder],
+            [Ref(name) for name in cells],
+            holder not in texts and table.columns[0] in texts,
+        )
+
+    def title(name: str) -> str:
+        return (
+            '"' + name.replace('"', '""') + '"'
+            if re.search(f"[{marks}\"\r\n]|^[-+.]*\\d[-+.\\d]*$|^[#']", name)
+            else name
+        )
+
+    copy(table, {title(name): cell for name, cell in cells.items()}, "csv", path, delimiter, compression)
+
+
+def _json(as_array: bool, table: Table, path: Path) -> None:
+    table = in_duckdb(table)
+    floats = {
+        name: sql("dialect/cells.without_nan", Ref(name)) for name, of in table.schema.items() if of.kind == "float"
+    }
+    copy(table, columns_of(table.relation) | floats, "json", path, as_array)
+
+
+def _arff(table: Table, path: Path) -> None:
+    from sqlprep.sources.arff_writing import write_arff
+
+    write_arff(table, path)
+
+
+def _xlsx(table: Table, path: Path) -> None:
+    from sqlprep.sources.xlsx_writing import write_xlsx
+
+    write_xlsx(table, path)
 
 
 WRITERS: dict[str, Writer] = {
-    ".parquet": _copy("write_parquet"),
-    ".csv": _copy("write_csv", ",", "none"),
-    ".csv.gz": _copy("write_csv", ",", "gzip"),
-    ".tsv": _copy("write_csv", "\t", "none"),
+    ".parquet": _parquet,
+    ".csv": partial(_delimited, ",", "none"),
+    ".csv.gz": partial(_delimited, ",", "gzip"),
+    ".tsv": partial(_delimited, "\t", "none"),
+    ".tsv.gz": partial(_delimited, "\t", "gzip"),
+    ".arff": _arff,
+    ".json": partial(_json, True),
+    ".jsonl": partial(_json, False),
+    ".ndjson": partial(_json, False),
+    ".xlsx": _xlsx,
 }
 
 
@@ -47,7 +120,7 @@ def write(table: Table, path: PathLike) -> None:
 
 def write_to_stream(table: Table, stream: BinaryIO) -> None:
     """As CSV, and only once every row has been made."""
-    with tempfile.TemporaryDirectory() as folder:
-        WRITERS[".csv"](table, path := Path(folder, "rows.csv"))
-        with path.open("rb") as rows:
-            shutil.copyfileobj(rows, stream)
+    scratch = Scratch()
+    WRITERS[".csv"](table, scratch.path)
+    with scratch.path.open("rb") as rows:
+        shutil.copyfileobj(rows, stream)

@@ -1,21 +1,25 @@
-{% macro parquet(paths, hive, text_keys) %}
+{% macro parquet(paths, keys) %}
 read_parquet(
-  [{{ paths | join(', ') }}], hive_partitioning = {{ hive }}
+  [{{ paths | join(', ') }}], hive_partitioning = {{ keys | length > 0 }}
   {% if paths | length > 1 %}, union_by_name = true{% endif %}
-  {% if text_keys %}, hive_types = {{ struct(text_keys) }}{% endif %}
+  {% if keys %}, hive_types = {{ typed_struct(keys) }}{% endif %}
 )
 {% endmacro %}
 
-{# Every cell as text. Nothing is sniffed, and a row that does not fit is an error. #}
-{% macro csv(paths, names, delimiter="','", skip=0, empty_is_text=true) %}
+{# Every cell as text. Nothing is sniffed, and a row that does not fit is an error. Without `skip`, it is a copy
+   that sqlprep wrote. #}
+{% macro csv(paths, names, delimiter="','", skip=none, empty_is_text=true) %}
 read_csv(
-  [{{ paths | join(', ') }}], columns = {{ struct(names) }}, delim = {{ delimiter }}, skip = {{ skip }},
+  [{{ paths | join(', ') }}], columns = {{ struct(names) }}, delim = {{ delimiter }},
+  {% if skip is none %} new_line = '\n', {% else %} skip = {{ skip }}, {% endif %}
   auto_detect = false, header = false, quote = '"', escape = '"', allow_quoted_nulls = {{ not empty_is_text }},
   compression = 'none', hive_partitioning = false, max_line_size = 33554432, buffer_size = 33554432
 )
 {% endmacro %}
 
 {% macro struct(names) %} { {% for name in names %}{{ name }}: 'VARCHAR'{{ '' if loop.last else ', ' }}{% endfor %} } {% endmacro %}
+
+{% macro typed_struct(pairs) %} { {% for name, type in pairs %}{{ name }}: {{ type }}{{ '' if loop.last else ', ' }}{% endfor %} } {% endmacro %}
 
 {# A blank row sends the file to be mended, which counts such rows. #}
 {% macro no_blank_row(cells) %}
@@ -26,18 +30,25 @@ CASE
 END
 {% endmacro %}
 
-{# Without `columns`, only to find them. Day-first and month-first dates are not guessed. #}
+{# Without `columns`, only to find them. The formats match nothing, or 01-02-03 would be guessed to be a date. #}
 {% macro json(paths, columns=none) %}
 read_json(
   [{{ paths | join(', ') }}], format = 'auto', records = 'true', compression = 'uncompressed', hive_partitioning = false,
-  dateformat = '%Y-%m-%d', timestampformat = 'iso',
+  dateformat = 'no date %Y', timestampformat = 'no date %Y',
   {% if columns is none %}
   sample_size = -1, maximum_sample_files = -1, union_by_name = true, map_inference_threshold = -1, field_appearance_threshold = 0
   {% else %}
-  columns = { {% for name, type in columns %}{{ name }}: {{ type }}{{ '' if loop.last else ', ' }}{% endfor %} }
+  columns = {{ typed_struct(columns) }}
   {% endif %}
 )
 {% endmacro %}
+
+{% macro json_keys(paths) %}
+SELECT DISTINCT UNNEST(JSON_KEYS(json))
+FROM read_json_objects([{{ paths | join(', ') }}], format = 'auto', compression = 'uncompressed', hive_partitioning = false)
+{% endmacro %}
+
+{% macro as_uuid(x) %} CAST({{ x }} AS UUID) {% endmacro %}
 
 {% macro stacked(parts) %}
 {% for part in parts %}
