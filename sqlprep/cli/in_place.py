@@ -1,16 +1,69 @@
-"""`--in-place`: change the source itself."""
+"""`--in-place`: change the source itself, once the user has seen the counts and agreed."""
 
-from argparse import Namespace
+import sys
+from argparse import ArgumentParser, Namespace
 
 from sqlprep.core.errors import Error
 from sqlprep.engines.table import Table
-from sqlprep.sources.writing import write
+from sqlprep.recipe.fitted import Fitted
+from sqlprep.report.progress import progress, say
+from sqlprep.report.terminal import printable
+from sqlprep.sources.writing import write, writer_for
+
+
+def add_in_place_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--yes", action="store_true", help="with --in-place: do not ask")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="with --in-place: print the counts and statements, and change nothing"
+    )
 
 
 def check_in_place(arguments: Namespace, source: Table) -> None:
-    if arguments.in_place and (arguments.db or len(source.files) != 1):
-        raise Error("--in-place needs one file as the source")
+    if not arguments.in_place:
+        if arguments.yes or arguments.dry_run:
+            raise Error("--yes and --dry-run go with --in-place")
+    elif arguments.db:
+        from sqlprep.recipe.in_place import stored_name
+
+        stored_name(source)
+    elif len(source.files) != 1:
+        raise Error("--in-place needs one file as the source, or a table of --db")
+    else:
+        writer_for(source.files[0])
 
 
-def replace_file(table: Table) -> None:
-    write(table, table.files[0])
+def change_table(fitted: Fitted, source: Table, arguments: Namespace, training: bool) -> None:
+    with progress("counting"):
+        change = fitted.plan_in_place(source, training)
+    say(printable(repr(change)))
+    if arguments.dry_run:
+        print(change.sql())
+    elif change.deleted or change.updated:
+        _confirm(arguments)
+        with progress("changing"):
+            change.run()
+
+
+def replace_file(table: Table, arguments: Namespace) -> None:
+    path = table.files[0]
+    with progress("counting"):
+        account = table.account()
+        after = account[-1][2] if account else table.count()
+    before = account[0][1] if account else after
+    say(printable(f"{path} has {before:,} rows: replace it by {after:,} rows of {len(table.schema):,} columns"))
+    if arguments.dry_run:
+        print(table.sql())
+        return
+    _confirm(arguments)
+    with progress("writing"):
+        write(table, path)
+
+
+def _confirm(arguments: Namespace) -> None:
+    if arguments.yes:
+        return
+    if not sys.stdin.isatty():
+        raise Error("nothing was changed; add --yes to go ahead, or --dry-run to see the statements")
+    print("This cannot be undone. Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise Error("nothing was changed")

@@ -1,14 +1,15 @@
 """What every database can do."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlprep.compile.compiler import compile_query, compile_text
 from sqlprep.compile.quoting import table_parts
 from sqlprep.core.dialects import Dialect
-from sqlprep.core.errors import Error, at
+from sqlprep.core.errors import EngineError, Error, at, unknown
 from sqlprep.core.expr import Expr, Name, Verbatim, sql
 from sqlprep.core.relation import Query, Relation, Source
 from sqlprep.core.requests import Opened
@@ -18,6 +19,8 @@ from sqlprep.engines.table import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Rows = list[tuple[Any, ...]]
+
 
 class Database(ABC):
     """A connection. Get one from `sp.connect`."""
@@ -26,8 +29,41 @@ class Database(ABC):
 
     def table(self, name: str) -> Table:
         """A table or view: `table` or `schema.table`, with double quotes around a part that needs them."""
-        with at(f"table {name}"):
-            return self.table_over(self.name_of(name))
+        wanted = self.name_of(name)
+        try:
+            with at(f"table {name}"):
+                return self.table_over(wanted)
+        except EngineError as error:
+            raise self._unknown_table(name, wanted) or error from None
+
+    def _unknown_table(self, written: str, name: Name) -> Error | None:
+        """None if the catalogue lists the table or cannot be read: the engine's own message then says more."""
+        try:
+            listed = self.tables(name)
+        except Error:
+            return None
+        here = self._current_schema()[-1]
+        parts = name.parts[-2:]
+        known = [(table,) if len(parts) == 1 and schema == here else (schema, table) for schema, table in listed]
+        if parts in known or len(name.parts) > 2:
+            return None
+        return unknown("table", written, [".".join(map(self._spelled, each)) for each in known])
+
+    def _spelled(self, part: str) -> str:
+        """As `table` must be given it."""
+        is_plain = not set(part) & set('."`') and table_parts(part, self.dialect) == [part]
+        return part if is_plain else '"' + part.replace('"', '""') + '"'
+
+    def tables(self, near: Name) -> Rows:
+        """The schema and name of each table that a user who wrote this name might have meant."""
+        return self.fetch(Query("tables", (), sql("dialect/statements.tables")))
+
+    def exists(self, name: Name) -> bool:
+        try:
+            self.table_over(name)
+        except EngineError:
+            return False
+        return True
 
     def query(self, text: str) -> Table:
         """The rows of a SELECT, in this database's own SQL."""
@@ -38,6 +74,7 @@ class Database(ABC):
         from sqlprep.sources.opening import as_table
 
         source = as_table(data)
+        self.check_free(self.name_of(name), replace)
         if source.database is self:
             return source.create(name, replace=replace)
         self.store(self.name_of(name), source, replace)
@@ -68,9 +105,12 @@ class Database(ABC):
         """Whether the two names mean one table, once the current schema fills in what they leave out."""
         if not isinstance(table, Name) or table.parts[-1].lower() != name.parts[-1].lower():
             return False
-        current = self.fetch(Query("current_schema", (), sql("dialect/statements.current_schema")))[0]
+        current = self._current_schema()
         one, other = ([str(part).lower() for part in (*current[: 3 - len(n.parts)], *n.parts)] for n in (table, name))
         return one == other
+
+    def _current_schema(self) -> tuple[Any, ...]:
+        return self.fetch(Query("current_schema", (), sql("dialect/statements.current_schema")))[0]
 
     def table_over(self, table: Expr, costly: bool = False, **source: Any) -> Table:
         schema = self.describe(
@@ -91,6 +131,40 @@ class Database(ABC):
         return Error(
             f"{'.'.join(name.parts)} exists already; choose another name, or replace it with --replace or replace=True"
         )
+
+    def check_free(self, name: Name, replace: bool) -> None:
+        if not replace and self.exists(name):
+            raise self.refuse_to_replace(name)
+
+    @contextmanager
+    def draft_of(self, name: Name) -> Iterator[Name]:
+        """A free name beside the table's, for an engine without transactions. What is left under it is dropped."""
+        draft = self.name_of(f"sqlprep_draft_{os.urandom(6).hex()}")
+        draft = Name(*name.parts[:-1], *draft.parts)
+        try:
+            yield draft
+        finally:
+            with suppress(Error):  # after a denied write or a lost connection, the first error is the one to show
+                self.execute(self.statement("drop_table", draft))
+
+    def row_address(self, name: Name) -> Schema:
+        """The system columns that tell a stored table's rows apart, even identical ones."""
+        raise Error(
+            "only tables of DuckDB, and of PostgreSQL by URL or through psycopg, can be changed in place; "
+            "create a new table instead"
+        )
+
+    def stored_types(self, name: Name) -> dict[str, str]:
+        """The type of each column of a stored table, in the engine's own SQL."""
+        raise NotImplementedError
+
+    def changing(self, name: Name, reading: Relation) -> AbstractContextManager[Callable[[str], Rows]]:
+        """One transaction that keeps other writers off the table. DELETE and UPDATE give their count as one row."""
+        raise NotImplementedError
+
+    def fetch_each(self, relations: Sequence[Relation]) -> Iterator[Rows]:
+        """The rows of queries that do not depend on each other."""
+        return map(self.fetch, relations)
 
     def stage(self, relation: Relation) -> Relation:
         """A relation with the same rows that is cheap to scan again."""

@@ -1,79 +1,189 @@
-"""ClickHouse in process, through chdb."""
+"""ClickHouse, apart from how a statement gets there: to a server, or to chdb in this process."""
 
+import json
 import os
-import tempfile
+import re
 import threading
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import IO, Any, TypeVar
+
+import pyarrow as pa
 
 from sqlprep.core.dialects import dialect_named
 from sqlprep.core.errors import EngineError, Error
-from sqlprep.core.expr import Name, Verbatim, Word
-from sqlprep.core.relation import Relation
+from sqlprep.core.expr import Expr, Name, Ref, Verbatim, Word, sql
+from sqlprep.core.relation import Relation, columns_of, select
 from sqlprep.core.types import Schema
-from sqlprep.engines.base import Database
-from sqlprep.engines.connecting import driver
+from sqlprep.engines.base import Database, Rows
+from sqlprep.engines.interrupting import interruptible
+from sqlprep.engines.native_types import clickhouse_parts, of_clickhouse
 from sqlprep.engines.table import Table
-from sqlprep.sources.frames import arrow_schema, flat_batches, rows_of, schema_of_arrow
+from sqlprep.engines.transfer import spooled
+from sqlprep.sources.frames import arrow_schema, flat_batches, rows_of
 
-if TYPE_CHECKING:
-    import pyarrow as pa
+T = TypeVar("T")
+
+SETTINGS = {
+    "max_query_size": 1 << 28,
+    "max_ast_elements": 50_000_000,
+    "max_expanded_ast_elements": 50_000_000,
+    "session_timezone": "UTC",
+    "output_format_arrow_string_as_string": 1,
+    "allow_suspicious_low_cardinality_types": 1,  # a number computed from a LowCardinality column is one too
+}
+_INSERT_BYTES = 64 << 20  # each insert makes a part, and many small parts make the server refuse more
 
 
-class Chdb(Database):
+class ClickHouse(Database):
     dialect = dialect_named("clickhouse")
 
-    def __init__(self, session: Any) -> None:
-        self._session = session
+    def __init__(self) -> None:
         self._lock = threading.RLock()
 
-    @classmethod
-    def open(cls, url: str) -> "Chdb":
-        database = cls(driver("chdb.session", "chdb").Session(url.removeprefix("chdb://") or None))
-        database._run(database.statement("settings"))
-        return database
+    @abstractmethod
+    def _answer(self, statement: str, form: str | None) -> bytes: ...
 
-    def close(self) -> None:
-        self._session.close()
+    @abstractmethod
+    def _download(self, query: str) -> IO[bytes]:
+        """A temporary file with the result as an Arrow stream."""
 
-    def _run(self, text: str, form: str = "CSV") -> bytes:
+    @abstractmethod
+    def _upload(self, name: Name, rows: pa.Table) -> None: ...
+
+    @abstractmethod
+    def _answer_aside(self, statement: str) -> None:
+        """Runs a statement while another is running."""
+
+    def _send(self, statement: str, transport: Callable[[str], T]) -> T:
+        mark = f"/* sqlprep {os.urandom(8).hex()} */"
         with self._lock:
             try:
-                return self._session.query(text, form).bytes()
-            except RuntimeError as error:
-                raise EngineError(str(error).strip().split("DB::Exception: ")[-1][:400]) from None
+                return interruptible(
+                    lambda: transport(f"{mark} {statement}"), lambda: self._answer_aside(self.statement("kill", mark))
+                )
+            except Error:
+                raise
+            except Exception as error:
+                raise _plain(error) from None
 
-    def _arrow(self, relation: Relation) -> "pa.Table":
-        import pyarrow as pa
-
-        return pa.ipc.open_stream(self._run(self.sql(relation), "ArrowStream")).read_all()
+    def _run(self, statement: str, form: str | None = None) -> bytes:
+        return self._send(statement, lambda text: self._answer(text, form))
 
     def execute(self, statement: str) -> None:
         self._run(statement)
 
+    def _native_types(self, query: str) -> dict[str, str]:
+        lines = self._run(self.statement("describe", Verbatim(query)), "JSONCompactEachRow").splitlines()
+        return {name: native for name, native, *_ in map(json.loads, lines)}
+
     def describe(self, relation: Relation) -> Schema:
-        return schema_of_arrow(self._arrow(relation).schema)
+        return {name: of_clickhouse(native) for name, native in self._native_types(self.sql(relation)).items()}
 
-    def fetch(self, relation: Relation) -> list[tuple[Any, ...]]:
-        return rows_of(self._arrow(relation))
+    def table_over(self, table: Expr, costly: bool = False, **source: Any) -> Table:
+        """ClickHouse reads the hour or day of a timestamp in the column's own zone, and other engines in UTC."""
+        found = super().table_over(table, costly, **source)
+        if not any(of.name.endswith("ZONE") for of in found.schema.values()):
+            return found
+        natives = self._native_types(found.sql())
+        moved = {
+            name: sql("dialect/statements.in_utc", Ref(name))
+            for name, of in found.schema.items()
+            if of.name.endswith("ZONE") and "'UTC'" not in natives[name]
+        }
+        outputs = columns_of(found.relation) | moved
+        return replace(found, relation=select(found.relation, outputs, "in_utc")) if moved else found
 
-    def batches(self, relation: Relation, schema: Schema) -> "pa.RecordBatchReader":
-        table = self._arrow(relation)
-        return table.cast(arrow_schema(schema, table.schema)).to_reader()
+    def _for_arrow(self, relation: Relation) -> str:
+        """The query with its columns in types that reach Arrow as their values. An enum would come as its number."""
+        query = self.sql(relation)
+        columns = [(Name(name), _arrow_form(native)) for name, native in self._native_types(query).items()]
+        if all(form is None for _, form in columns):
+            return query
+        return self.statement("for_arrow", Verbatim(query), columns) + self.dialect.ending
+
+    def fetch(self, relation: Relation) -> Rows:
+        return rows_of(pa.ipc.open_stream(self._run(self._for_arrow(relation), "ArrowStream")).read_all())
+
+    def batches(self, relation: Relation, schema: Schema) -> pa.RecordBatchReader:
+        with self._send(self._for_arrow(relation), self._download) as file:
+            reader = pa.ipc.open_stream(file)
+            return spooled(arrow_schema(schema, reader.schema), reader)
 
     def create(self, name: Name, relation: Relation, view: bool, replace: bool) -> None:
-        self._create(name, self.sql(relation), view, replace)
+        self.check_free(name, replace)
+        query = Verbatim(self.sql(relation))
+        if view:
+            self.execute(self.statement("create", query, name, Word("VIEW"), replace))
+            return
+        with self.draft_of(name) as draft:
+            self.execute(self.statement("create", query, draft, Word("TABLE"), False))
+            self._publish(draft, name, replace)
 
     def store(self, name: Name, source: Table, replace: bool) -> None:
-        from pyarrow import parquet
+        batches = flat_batches(source)
+        columns = [(Name(field.name), Verbatim(self._stored_type(field.type))) for field in batches.schema]
+        with self.draft_of(name) as draft:
+            self.execute(self.statement("create_empty", draft, columns))
+            waiting: list[pa.RecordBatch] = []
+            for batch in batches:
+                waiting.append(batch)
+                if sum(each.nbytes for each in waiting) > _INSERT_BYTES:
+                    self._insert(draft, waiting)
+                    waiting = []
+            self._insert(draft, waiting)
+            self._publish(draft, name, replace)
 
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"{os.urandom(6).hex()}.parquet")
-            parquet.write_table(flat_batches(source).read_all(), path)
-            self._create(name, self.statement("read_parquet", str(path)), False, replace)
+    def _insert(self, name: Name, batches: list[pa.RecordBatch]) -> None:
+        if batches:
+            self._send("", lambda _: self._upload(name, pa.Table.from_batches(batches)))
 
-    def _create(self, name: Name, query: str, view: bool, replace: bool) -> None:
-        try:
-            self._run(self.statement("create", Verbatim(query), name, Word("VIEW" if view else "TABLE"), replace))
-        except Error as error:
-            raise (self.refuse_to_replace(name) if "TABLE_ALREADY_EXISTS" in str(error) else error) from None
+    def _publish(self, draft: Name, name: Name, replace: bool) -> None:
+        self.execute(self.statement("exchange" if replace and self.exists(name) else "rename", draft, name))
+
+    def _stored_type(self, of: pa.DataType, nullable: bool = True) -> str:
+        kinds = pa.types
+        if kinds.is_map(of):
+            return f"Map({self._stored_type(of.key_type, False)}, {self._stored_type(of.item_type)})"
+        if kinds.is_struct(of):
+            return f"Tuple({', '.join(f'{self.text(Name(f.name))} {self._stored_type(f.type)}' for f in of)})"
+        if kinds.is_nested(of) and hasattr(of, "value_type"):
+            return f"Array({self._stored_type(of.value_type)})"
+        return f"Nullable({_scalar_type(of)})" if nullable else _scalar_type(of)
+
+
+def _scalar_type(of: pa.DataType) -> str:
+    kinds = pa.types
+    if kinds.is_integer(of):
+        return f"{'U' * kinds.is_unsigned_integer(of)}Int{of.bit_width}"
+    if kinds.is_floating(of):
+        return f"Float{of.bit_width}"
+    if kinds.is_decimal(of):
+        return f"Decimal({of.precision}, {of.scale})"
+    if kinds.is_timestamp(of):
+        return f"DateTime64({9 if of.unit == 'ns' else 6}{', ' + repr('UTC') if of.tz else ''})"
+    if kinds.is_temporal(of) and not kinds.is_date(of):
+        raise Error(f"ClickHouse has no type for {of}; cast that column to text first")
+    return "Date32" if kinds.is_date(of) else "Bool" if kinds.is_boolean(of) else "String"
+
+
+def _arrow_form(native: str) -> Word | None:
+    name, of = clickhouse_parts(native)[0], of_clickhouse(native)
+    if name in ("Array", "Map", "Tuple", "String", "Date32"):
+        return None
+    if of.kind in ("date", "timestamp"):
+        return Word(of.kind)
+    if of.name.endswith("HUGEINT") or of.name == "NUMERIC":
+        return Word("double" if of.kind == "float" else "whole")
+    return Word("text") if of.kind in ("enum", "text", "other") else None
+
+
+def _plain(error: Exception) -> Error:
+    """The server's reason, without the excerpt of our SQL."""
+    text = " ".join(str(error).split()).split("DB::Exception: ")[-1]
+    code = re.findall(r"\(([A-Z_]{5,})\)", text)
+    reason = re.split(r"\.? In scope |: while executing|: In query| \([A-Z_]{5,}\)", text)[0][:400]
+    if code == ["READONLY"] or "is readonly" in reason:
+        reason += "; to fit, an account needs readonly = 2, or just no right but SELECT"
+    return EngineError(reason + (f" ({code[-1]})" if code else ""))

@@ -7,46 +7,76 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sqlprep.core.dialects import dialect_named
 from sqlprep.core.errors import Error
 from sqlprep.engines.base import Database
 
-# From a URL's scheme to the module and class of its engine.
+# The module and class of the engine for each URL scheme, and for the connections of each package.
 _SCHEMES = {
-    "postgresql": ("postgres", "Postgres"),
-    "postgres": ("postgres", "Postgres"),
-    "sc": ("spark", "Spark"),
-    "chdb": ("clickhouse", "Chdb"),
+    "postgresql": "postgres.Postgres",
+    "postgres": "postgres.Postgres",
+    "sc": "spark.Spark",
+    "clickhouse": "clickhouse_server.ClickHouseServer",
+    "clickhouses": "clickhouse_server.ClickHouseServer",
+    "chdb": "chdb.Chdb",
+}
+_CONNECTIONS = {
+    ("psycopg", "Connection"): "postgres.Postgres",
+    ("pyspark", "SparkSession"): "spark.Spark",
+    ("clickhouse_connect", "Client"): "clickhouse_server.ClickHouseServer",
 }
 
 
 def connect(target: Any = ":memory:", dialect: str | None = None, read_only: bool = False) -> Database:
-    """Connect by URL or DuckDB file, or use a connection or SparkSession that is open already."""
+    """Connect by URL or DuckDB file, or use a connection or SparkSession that is open already.
+
+    `dialect` names the SQL of any other DB-API connection. `read_only` lets several processes open a DuckDB file.
+    """
+    wanted = None if dialect is None else dialect_named(dialect)
+    database = _open(target, read_only) if isinstance(target, str | os.PathLike) else _borrow(target, dialect)
+    if wanted and wanted.folders[-1] != database.dialect.folders[-1]:
+        raise Error(f"this is a {database.dialect.name} database, not {dialect}; leave dialect out")
+    return database
+
+
+def _open(target: str | os.PathLike[str], read_only: bool) -> Database:
+    text = os.fspath(target)
+    url = re.fullmatch(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", text.strip(), re.IGNORECASE | re.DOTALL)
+    schemes = f"use a DuckDB file or a URL that starts with {', '.join(scheme + '://' for scheme in _SCHEMES)}"
+    if url and (scheme := url[1].lower()) != "duckdb":
+        if scheme not in _SCHEMES:
+            raise Error(f"unknown kind of database {scheme!r}; {schemes}, or give sp.connect a DB-API connection")
+        return _engine(_SCHEMES[scheme]).open(f"{scheme}://{url[2]}")
+    path = (url[2] if url else text) or ":memory:"
+    if re.search(r"://|:[^/\\]*@|(password|host|dbname)\s*=", path) and not Path(path).is_file():
+        raise Error(f"this is not a URL that sqlprep can read; {schemes}")  # and must not become a file's name
+    return _engine("duckdb.DuckDB").open(path if path == ":memory:" else str(Path(path).expanduser()), read_only)
+
+
+def _borrow(target: Any, dialect: str | None) -> Database:
     if isinstance(target, Database):
         return target
-    if isinstance(target, str) and (url := re.match(r"([a-z][a-z0-9]+)(\+\w+)?://", target)) and url[1] != "duckdb":
-        if url[1] not in _SCHEMES:
-            raise Error(
-                f"unknown kind of database {url[1]!r}; use a DuckDB file or {', '.join(s + '://' for s in _SCHEMES)}"
-            )
-        module, name = _SCHEMES[url[1]]
-        return getattr(import_module(f"sqlprep.engines.{module}"), name).open(target)
-    from sqlprep.engines.duckdb import DuckDB
+    for of in type(target).__mro__:
+        package = of.__module__.partition(".")[0].lstrip("_")
+        if (package, of.__name__) == ("duckdb", "DuckDBPyConnection"):
+            return _engine("duckdb.DuckDB")(target, borrowed=True)
+        if engine := _CONNECTIONS.get((package, of.__name__)):
+            return _engine(engine).borrow(target)
+    if not hasattr(target, "cursor"):
+        raise Error(f"cannot connect to a {type(target).__name__}; give a URL, a DuckDB file or a connection")
+    if dialect is None:
+        raise Error('name the SQL that this connection speaks, as in sp.connect(connection, dialect="snowflake")')
+    return _engine("dbapi.DbApi")(target, dialect_named(dialect))
 
-    if isinstance(target, str | os.PathLike):
-        path = str(target).removeprefix("duckdb://") or ":memory:"
-        return DuckDB.open(path if path == ":memory:" else str(Path(path).expanduser()), read_only)
-    package = type(target).__module__.partition(".")[0].lstrip("_")
-    if package == "duckdb":
-        return DuckDB(target, borrowed=True)
-    if package == "pyspark":
-        return import_module("sqlprep.engines.spark").Spark(target)
-    raise Error(f"cannot connect to a {type(target).__name__}; give a URL, a DuckDB file or a connection")
+
+def _engine(address: str) -> Any:
+    module, name = address.split(".")
+    return getattr(import_module(f"sqlprep.engines.{module}"), name)
 
 
 def driver(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
-    except ImportError:
-        raise Error(
-            f"this needs the package {module.partition('.')[0]}; install sqlprep with the extra [{extra}]"
-        ) from None
+    except ImportError as error:
+        package = (error.name or module).partition(".")[0]
+        raise Error(f"this needs the package {package}; install it with pip install 'sqlprep[{extra}]'") from None

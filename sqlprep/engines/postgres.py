@@ -1,150 +1,182 @@
 """PostgreSQL, through psycopg."""
 
-import tempfile
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sqlprep.core.dialects import dialect_named
-from sqlprep.core.errors import EngineError
+from sqlprep.core.errors import EngineError, Error
 from sqlprep.core.expr import Name, Verbatim, Word, sql
 from sqlprep.core.functions import cast
-from sqlprep.core.relation import Relation
-from sqlprep.core.types import TEXT, Schema, Type, enum
-from sqlprep.engines.base import Database
+from sqlprep.core.relation import Query, Relation
+from sqlprep.core.types import BIGINT, TEXT, Schema, Type, enum
+from sqlprep.engines.base import Database, Rows
 from sqlprep.engines.connecting import driver
+from sqlprep.engines.native_types import OIDS, of_description
 from sqlprep.engines.table import Table
+from sqlprep.engines.urls import CONNECT_SECONDS, connected
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 psycopg = driver("psycopg", "postgres")
 
-_TYPES = {"int2": "SMALLINT", "int4": "INTEGER", "int8": "BIGINT", "float4": "FLOAT", "float8": "DOUBLE"} | {
-    **dict.fromkeys(["text", "varchar", "bpchar", "name"], "VARCHAR"),
-    "bool": "BOOLEAN",
-    "timestamptz": "TIMESTAMP WITH TIME ZONE",
-}
+_LOADED_AS = {"UUID": "UUID", "BLOB": "BYTEA", "TIME": "TIME", "JSON": "JSONB", "INTERVAL": "INTERVAL"}
+
+
+class _Unpadded(psycopg.types.string.TextLoader):  # type: ignore[name-defined,misc]
+    """The spaces that fill a CHAR(n) are no part of its value."""
+
+    def load(self, data: Any) -> Any:
+        return super().load(data).rstrip(" ")
 
 
 class Postgres(Database):
+    """All work is done in a transaction, or a savepoint of the user's, and the settings last only as long."""
+
     dialect = dialect_named("postgres")
 
-    def __init__(self, connection: Any) -> None:
-        self._connection = connection
+    def __init__(self, connection: Any, borrowed: bool = False) -> None:
+        self._connection, self._borrowed = connection, borrowed
         self._lock = threading.RLock()
 
     @classmethod
     def open(cls, url: str) -> "Postgres":
-        with _plain_errors():
-            database = cls(psycopg.connect(url, autocommit=True, prepare_threshold=None))
-            database._connection.execute(database.statement("settings"))
-            return database
+        patience = (
+            {}
+            if "connect_timeout=" in url or "PGCONNECT_TIMEOUT" in os.environ
+            else {"connect_timeout": CONNECT_SECONDS}
+        )
+        options = {"autocommit": True, "prepare_threshold": None, "client_encoding": "utf8", **patience}
+        return cls(connected("PostgreSQL", url, lambda: psycopg.connect(url, **options)))
+
+    @classmethod
+    def borrow(cls, connection: Any) -> "Postgres":
+        return cls(connection, borrowed=True)
 
     def close(self) -> None:
-        self._connection.close()
+        if not self._borrowed:
+            self._connection.close()
 
     @contextmanager
     def _cursor(self) -> Iterator[Any]:
-        with self._lock, _plain_errors(), self._connection.cursor() as cursor:
-            yield cursor
+        with self._lock:
+            try:
+                with psycopg.Cursor(self._connection, row_factory=psycopg.rows.tuple_row) as cursor:
+                    cursor.adapters.register_loader("bpchar", _Unpadded)
+                    yield cursor
+            except psycopg.Error as error:
+                reason = error.diag.message_primary or " ".join(str(error).split())
+                if self._connection.closed:
+                    reason = f"the connection to PostgreSQL is lost ({reason}); connect again"
+                elif error.sqlstate == "2BP01":  # only the detail names what depends on the table
+                    reason += f": {error.diag.message_detail}"
+                raise EngineError(reason) from None
+
+    @contextmanager
+    def _transaction(self, writes: bool = False, snapshot: bool = False) -> Iterator[Any]:
+        with self._cursor() as cursor:
+            status = self._connection.info.transaction_status
+            if status == psycopg.pq.TransactionStatus.INERROR:
+                raise Error("the connection's transaction has failed; roll it back first")
+            outermost = status == psycopg.pq.TransactionStatus.IDLE
+            with self._connection.transaction(force_rollback=not writes):
+                if snapshot and outermost:
+                    cursor.execute(self.statement("read_only_snapshot"), prepare=False)
+                restores = writes and not outermost  # releasing a savepoint would leave our settings in force
+                before = cursor.execute(self.statement("current_settings")).fetchone() if restores else None
+                cursor.execute(self.statement("settings", None), prepare=False)
+                yield cursor
+                if restores:
+                    cursor.execute(self.statement("settings", before), prepare=False)
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        with self._cursor() as cursor, self._connection.transaction():
-            cursor.execute(self.statement("read_only_snapshot"))
+        with self._transaction(snapshot=True):
             yield
 
     def execute(self, statement: str) -> None:
         with self._cursor() as cursor:
-            cursor.execute(statement)
+            cursor.execute(statement, prepare=False)
 
     def describe(self, relation: Relation) -> Schema:
-        with self._cursor() as cursor:
-            columns = cursor.execute(self.sql(relation)).description
+        with self._transaction() as cursor:
+            columns = cursor.execute(self.sql(relation), prepare=False).description
             return {column.name: self._type_of(column, cursor) for column in columns}
 
     def _type_of(self, column: Any, cursor: Any) -> Type:
-        info = self._connection.adapters.types.get(column.type_code)
-        if info is None:
-            labels = cursor.execute(self.statement("enum_labels", column.type_code)).fetchall()
-            return enum(label for (label,) in labels) if labels else Type("OTHER")
-        if info.oid != column.type_code:
-            return Type("ARRAY")
-        if info.name == "numeric" and column.precision and 0 <= column.scale <= column.precision <= 38:
-            return Type(f"DECIMAL({column.precision},{column.scale})")
-        return Type(_TYPES.get(info.name, info.name.upper()))
+        if column.type_code in OIDS:
+            return of_description(column, self.dialect)
+        labels = cursor.execute(self.statement("enum_labels", column.type_code)).fetchall()
+        return enum(label for (label,) in labels) if labels else _other(column)
 
-    def fetch(self, relation: Relation) -> list[tuple[Any, ...]]:
-        with self._cursor() as cursor:
-            return cursor.execute(self.sql(relation)).fetchall()
+    def fetch(self, relation: Relation) -> Rows:
+        with self._transaction() as cursor:
+            return cursor.execute(self.sql(relation), prepare=False).fetchall()
 
     def batches(self, relation: Relation, schema: Schema) -> "pa.RecordBatchReader":
-        import pyarrow as pa
-        from pyarrow import csv
+        from sqlprep.engines import postgres_copy
 
-        from sqlprep.sources.frames import arrow_schema
-
-        wanted = arrow_schema(schema)
-        spool = tempfile.TemporaryFile()  # noqa: SIM115 (the reader owns it)
-        with self._cursor() as cursor, cursor.copy(self.statement("copy_out", Verbatim(self.sql(relation)))) as copy:
-            spool.writelines(copy)
-        if not spool.tell():
-            return pa.RecordBatchReader.from_batches(wanted, [])
-        spool.seek(0)
-        values = csv.ConvertOptions(
-            column_types=wanted,
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-            true_values=["t"],
-            false_values=["f"],
-        )
-        lines = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
-        return csv.open_csv(spool, csv.ReadOptions(column_names=wanted.names, block_size=16 << 20), lines, values)
+        columns = [(Name(name), of.kind == "text") for name, of in schema.items()]
+        statement = self.statement("copy_out", Verbatim(self.sql(relation)), columns)
+        with self._transaction() as cursor, cursor.copy(statement) as copy:
+            return postgres_copy.read(copy, schema)
 
     def create(self, name: Name, relation: Relation, view: bool, replace: bool) -> None:
-        kind = Word("VIEW" if view else "TABLE")
-        with self._making(name, kind, replace) as cursor:
-            cursor.execute(self.statement("create", Verbatim(self.sql(relation)), name, kind, False))
+        with self._making(name, self.sql(relation), Word("VIEW" if view else "TABLE"), replace):
+            pass
 
     def store(self, name: Name, source: Table, replace: bool) -> None:
-        from pyarrow import csv
+        from sqlprep.engines import postgres_copy
+        from sqlprep.engines.transfer import scalar_batches
 
-        from sqlprep.sources.frames import flat_batches
-
-        stored = {column: TEXT if of.kind == "other" else of for column, of in source.schema.items()}
-        columns = [(Name(column), cast(None, of)) for column, of in stored.items()]
-        batches = flat_batches(source)
-        with self._making(name, Word("TABLE"), replace) as cursor:
-            empty = Verbatim(self.text(sql("engines/statements.no_rows", columns)))
-            cursor.execute(self.statement("create", empty, name, Word("TABLE"), False))
-            with cursor.copy(self.statement("copy_in", name)) as copy:
-                for batch in batches:
-                    csv.write_csv(batch, sink := _buffer(), csv.WriteOptions(include_header=False))
-                    copy.write(sink.getvalue().to_pybytes())
+        batches = scalar_batches(source)
+        columns = [(Name(column), _null_for(of)) for column, of in source.schema.items()]
+        empty = self.text(sql("engines/statements.no_rows", columns))
+        with (
+            self._making(name, empty, Word("TABLE"), replace) as cursor,
+            cursor.copy(self.statement("copy_in", name)) as copy,
+        ):
+            postgres_copy.write(copy, batches)
 
     @contextmanager
-    def _making(self, name: Name, kind: Word, replace: bool) -> Iterator[Any]:
-        with self._cursor() as cursor, self._connection.transaction():
+    def _making(self, name: Name, query: str, kind: Word, replace: bool) -> Iterator[Any]:
+        with self._transaction(writes=True) as cursor:
             if replace:
-                cursor.execute(self.statement("drop", name, kind))
+                cursor.execute(self.statement("drop", name, kind), prepare=False)
             try:
-                yield cursor
+                cursor.execute(self.statement("create", Verbatim(query), name, kind, False), prepare=False)
             except psycopg.errors.DuplicateTable:
                 raise self.refuse_to_replace(name) from None
+            yield cursor
+
+    def row_address(self, name: Name) -> Schema:
+        return {"tableoid": BIGINT, "ctid": Type("TID")}  # partitions repeat each other's ctid
+
+    def stored_types(self, name: Name) -> dict[str, str]:
+        return dict(self.fetch(Query("types", (), sql("dialect/statements.stored_types", self.text(name)))))
+
+    @contextmanager
+    def changing(self, name: Name, reading: Relation) -> Iterator[Callable[[str], Rows]]:
+        with self._transaction(writes=True) as cursor:
+
+            def run(statement: str) -> Rows:
+                cursor.execute(statement, prepare=False)
+                return cursor.fetchall() if cursor.description else [(cursor.rowcount,)]
+
+            yield run
 
 
-def _buffer() -> Any:
-    import pyarrow as pa
+def _null_for(of: Type) -> Any:
+    """A NULL of the type in which such a column is loaded."""
+    if of.kind != "other" and of.name != "NUMERIC":
+        return cast(None, of)
+    nested = of.name.endswith("]") or of.name.startswith(("STRUCT", "MAP"))
+    own = "NUMERIC" if of.name == "NUMERIC" else "JSONB" if nested else _LOADED_AS.get(of.name)
+    return sql("dialect/statements.null_of", Word(own)) if own else cast(None, TEXT)
 
-    return pa.BufferOutputStream()
 
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except psycopg.Error as error:
-        raise EngineError(error.diag.message_primary or str(error).strip()) from None
+def _other(column: Any) -> Type:
+    return Type("ARRAY" if column.type_display.endswith("[]") else "OTHER")

@@ -5,3 +5,9 @@
 {% macro create(query, name, kind, replace) %}
 CREATE {{ 'OR REPLACE ' if replace else '' }}{{ kind }} {{ name }} AS {{ query }}
 {% endmacro %}
+
+{% macro tables(schema) %} SHOW TABLES {{ '' if schema is none else 'IN ' ~ schema }} {% endmacro %}
+{% macro cache(name) %} CACHE LAZY TABLE {{ name }} {% endmacro %}
+
+{% import 'engines/warehouse.sql' as shared %}
+{% set insert = shared.insert %}

@@ -1,0 +1,100 @@
+"""A change to a stored table: counted first, then made by DELETE and UPDATE in one transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlprep.core.errors import Error, at
+from sqlprep.core.expr import Expr, Name, Ref, Verbatim, sql
+from sqlprep.core.functions import cast, count
+from sqlprep.core.relation import Relation, Source, select
+from sqlprep.core.types import Type
+from sqlprep.engines.base import Database
+
+_PREPARED = Name("sqlprep_prepared")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A column whose values may change."""
+
+    name: str
+    stored: Type
+    made: Type  # the type that the steps give it
+    native: str  # the stored type in the engine's own SQL
+
+    def differs(self, old: Expr, new: Expr) -> Expr:
+        as_text = self.made.kind in ("text", "enum", "other")
+        return sql("dialect/in_place.differs", old if as_text or self.made == self.stored else cast(old, self.made), new, as_text)
+
+    def as_stored(self, new: Expr) -> Expr:
+        is_decimal = self.stored.kind == "decimal" or self.stored.name == "NUMERIC"
+        return sql("dialect/in_place.stored", new, Verbatim(self.native), is_decimal)
+
+
+@dataclass(frozen=True, repr=False)
+class Change:
+    """What a recipe would do to a table. Nothing happens until `run`."""
+
+    database: Database
+    table: Name
+    rows: int
+    deleted: int
+    updated: int  # rows
+    columns: Mapping[str, int]  # how many values change in each
+    prepared: Relation  # the rows that stay: their address, and the edited columns
+    address: Mapping[str, str]  # from each system column to its copy in `prepared`
+    edits: list[Edit]
+    census: tuple[Relation, tuple[Any, ...]]  # the query behind the counts, and what it gave
+    _done: list[bool] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        cells = ", ".join(f"{name!r} in {n:,}" for name, n in self.columns.items())
+        updates = f"update {self.updated:,}" + (f" ({cells})" if cells else "")
+        return f"{'.'.join(self.table.parts)} has {self.rows:,} rows: delete {self.deleted:,}, {updates}"
+
+    def sql(self) -> str:
+        """The statements, as a script for the database's own client."""
+        statements = [self._text("begin"), *self._opening(), *(text for text, _ in self._work()), self._text("commit")]
+        return "\n\n".join(f"{statement};" for statement in statements)
+
+    def run(self) -> None:
+        """Makes the change. If its counts are no longer true, or a statement fails, the table stays as it was."""
+        if self._done:
+            raise Error("this change has been made already")
+        database, (census, counted) = self.database, self.census
+        size = database.sql(select(Source(self.table, ()), {"n": count()}, "row_count", group_by=[]))
+        with at(f"{'.'.join(self.table.parts)} was not changed"), database.changing(self.table, self.prepared) as run:
+            for statement in self._opening():
+                run(statement)
+            if run(size) != [(self.rows,)] or run(database.sql(census)) != [counted]:
+                raise Error("its rows have changed since they were counted; start again")
+            honest = [run(statement) == [(n,)] or n is None for statement, n in self._work()]
+            if not all(honest) or run(size) != [(self.rows - self.deleted,)]:
+                raise Error("a trigger, policy or foreign key would make its rows differ from the recipe's result")
+        self._done.append(True)
+
+    def _text(self, macro: str, *arguments: Any) -> str:
+        return self.database.text(sql(f"dialect/in_place.{macro}", *arguments))
+
+    def _opening(self) -> list[str]:
+        if self.database.dialect.name != "postgres":  # DuckDB refuses a conflicting writer by itself
+            return []
+        return [self.database.statement("settings", None), self._text("lock", self.table)]
+
+    def _work(self) -> list[tuple[str, int | None]]:
+        """Each statement, with the rows that it must touch. Deleting first frees values of unique columns."""
+        address = [(Name(column), Name(copy)) for column, copy in self.address.items()]
+        work: list[tuple[str, int | None]] = [
+            (self._text("prepare", _PREPARED, Verbatim(self.database.sql(self.prepared))), None)
+        ]
+        if not isinstance(self.prepared.origin(()), Source):  # some step picks rows
+            work.append((self._text("delete", self.table, _PREPARED, address), self.deleted))
+        if self.edits:
+            columns = [
+                (Name(edit.name), edit.differs(Ref(edit.name), new), edit.as_stored(new))
+                for edit in self.edits
+                for new in [Ref(edit.name, "p")]
+            ]
+            work.append((self._text("update", self.table, _PREPARED, address, columns), self.updated))
+        return [*work, (self._text("drop", _PREPARED), None)]

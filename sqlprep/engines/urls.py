@@ -1,0 +1,30 @@
+"""Keeps the secrets in a URL out of every error."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import unquote
+
+from sqlprep.core.errors import Error
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 10
+_PARAMETERS = re.compile(r"(\?|/;)\w+=.*", re.DOTALL)
+_SECRET_PARAMETER = re.compile(r"(?i)[?&;]\w*(?:password|token|secret|key)\w*=([^&;]+)")
+
+
+def connected(engine: str, url: str, open_url: Callable[[], T]) -> T:
+    """Drivers quote a URL in their errors and keep it in their attributes, so none of theirs stays in the chain."""
+    login = _PARAMETERS.sub("", url.partition("://")[2]).rpartition("@")[0]
+    password = login.partition(":")[2]
+    if re.search(r"[@/?#\s]", password):  # the driver would take a piece of it for the host, and look that up
+        raise Error("the URL's password holds a space or one of @ / ? #; write them as %20, %40, %2F, %3F and %23")
+    try:
+        return open_url()
+    except Exception as error:
+        message = " ".join(str(error).split()) or type(error).__name__
+    secrets = {form for secret in (password, *_SECRET_PARAMETER.findall(url)) for form in (secret, unquote(secret))}
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        message = message.replace(secret, "***")
+    raise Error(f"cannot connect to {engine}: {message[:500]}")
