@@ -33,7 +33,7 @@ class Edit:
 
 
 @dataclass(frozen=True, repr=False)
-class Change:
+class TableChange:
     """What a recipe would do to a table. Nothing happens until `run`."""
 
     database: Database

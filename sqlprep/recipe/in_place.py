@@ -12,7 +12,7 @@ from sqlprep.core.frame import Frame
 from sqlprep.core.functions import any_of, cast, count, count_where, is_missing, when
 from sqlprep.core.relation import Relation, Select, Source, select
 from sqlprep.core.types import DOUBLE, Type
-from sqlprep.engines.change import Change, Edit
+from sqlprep.engines.change import TableChange, Edit
 from sqlprep.engines.table import Table
 from sqlprep.plan.ends import EXTRA
 from sqlprep.plan.pipeline import place_of
@@ -36,7 +36,7 @@ def stored_name(table: Any) -> Name:
     return source.table
 
 
-def plan_change(fitted: "Fitted", table: Table, training: bool) -> Change:
+def plan_change(fitted: "Fitted", table: Table, training: bool) -> TableChange:
     name, database = stored_name(table), table.database
     address = database.row_address(name)
     carried = {column: f"{EXTRA}{index}" for index, column in enumerate(address | table.schema)}
@@ -67,7 +67,7 @@ def plan_change(fitted: "Fitted", table: Table, training: bool) -> Change:
     changed = {edit.name: n for edit, n in zip(edits, cells, strict=False) if n}
     prepared = select(last.relation, {column: Ref(column) for column in [*keys, *(edit.name for edit in edits)]})
     copies = dict(zip(address, keys, strict=True))
-    return Change(database, name, rows, rows - kept, updated, changed, prepared, copies, edits, (census, counted))
+    return TableChange(database, name, rows, rows - kept, updated, changed, prepared, copies, edits, (census, counted))
 
 
 class _Trail:
