@@ -25,7 +25,12 @@ class Edit:
 
     def differs(self, old: Expr, new: Expr) -> Expr:
         as_text = self.made.kind in ("text", "enum", "other")
-        return sql("dialect/in_place.differs", old if as_text or self.made == self.stored else cast(old, self.made), new, as_text)
+        return sql(
+            "dialect/in_place.differs",
+            old if as_text or self.made == self.stored else cast(old, self.made),
+            new,
+            as_text,
+        )
 
     def as_stored(self, new: Expr) -> Expr:
         is_decimal = self.stored.kind == "decimal" or self.stored.name == "NUMERIC"

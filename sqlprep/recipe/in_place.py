@@ -12,7 +12,7 @@ from sqlprep.core.frame import Frame
 from sqlprep.core.functions import any_of, cast, count, count_where, is_missing, when
 from sqlprep.core.relation import Relation, Select, Source, select
 from sqlprep.core.types import DOUBLE, Type
-from sqlprep.engines.change import TableChange, Edit
+from sqlprep.engines.change import Edit, TableChange
 from sqlprep.engines.table import Table
 from sqlprep.plan.ends import EXTRA
 from sqlprep.plan.pipeline import place_of

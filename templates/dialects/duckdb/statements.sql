@@ -52,3 +52,6 @@ ORDER BY t.temporary
 
 {% import 'engines/warehouse.sql' as shared %}
 {% set insert = shared.insert %}
+
+{% macro time_zone() %} SELECT CURRENT_SETTING('TimeZone') {% endmacro %}
+{% macro set_time_zone(zone) %} SET SESSION TimeZone = {{ zone }} {% endmacro %}
