@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sqlprep.cli.in_place import check_in_place, replace_file
+from sqlprep.cli.in_place import add_in_place_options, check_in_place, replace_file
 from sqlprep.cli.read_options import add_read_options, read_options
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
@@ -33,6 +33,7 @@ def add_output(parser: ArgumentParser) -> None:
     where.add_argument("--in-place", action="store_true", help="change the source itself")
     parser.add_argument("--view", action="store_true", help="with --create: make a view")
     parser.add_argument("--replace", action="store_true", help="with --create: replace what has that name")
+    add_in_place_options(parser)
 
 
 def open_source(arguments: Namespace) -> Table:
@@ -44,7 +45,7 @@ def open_source(arguments: Namespace) -> Table:
     is_file = "://" not in arguments.db
     if is_file and not Path(arguments.db).expanduser().is_file():
         raise Error("--db is neither a URL such as postgresql://host/name nor an existing DuckDB file")
-    writes = getattr(arguments, "create", None) or getattr(arguments, "in_place", False)
+    writes = getattr(arguments, "create", None) or (getattr(arguments, "in_place", False) and not arguments.dry_run)
     return connect(arguments.db, read_only=not writes).table(arguments.source)
 
 
@@ -64,6 +65,8 @@ def check_outputs(arguments: Namespace, source: Table, *other_inputs: PathLike) 
         raise Error("--create needs a database; add --db, or write a file with -o")
     if (arguments.view or arguments.replace) and not arguments.create:
         raise Error("--view and --replace go with --create")
+    if arguments.create:
+        source.database.check_free(source.database.name_of(arguments.create), arguments.replace)
     check_in_place(arguments, source)
 
 
@@ -76,7 +79,7 @@ def deliver(table: Table, arguments: Namespace) -> None:
             table.create(arguments.create, arguments.view, arguments.replace)
             return None
         if arguments.in_place:
-            return replace_file(table)
+            return replace_file(table, arguments)
         if not sys.stdout.isatty():
             return write_to_stream(table, sys.stdout.buffer)
         shown = repr(table)

@@ -45,12 +45,12 @@ def change_table(fitted: Fitted, source: Table, arguments: Namespace, training: 
 
 
 def replace_file(table: Table, arguments: Namespace) -> None:
+    if arguments.db:
+        raise Error("only run and apply can change a table in place; use --create")
     path = table.files[0]
     with progress("counting"):
-        account = table.account()
-        after = account[-1][2] if account else table.count()
-    before = account[0][1] if account else after
-    say(printable(f"{path} has {before:,} rows: replace it by {after:,} rows of {len(table.schema):,} columns"))
+        rows = table.count()
+    say(printable(f"{path}: replace it by {rows:,} rows of {len(table.schema):,} columns"))
     if arguments.dry_run:
         print(table.sql())
         return

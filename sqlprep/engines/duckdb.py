@@ -6,8 +6,8 @@ import re
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,10 +18,10 @@ import duckdb
 from sqlprep.compile.compiler import relations_under
 from sqlprep.core.dialects import DUCKDB
 from sqlprep.core.errors import EngineError, Error
-from sqlprep.core.expr import Name, Ref, Verbatim, Word
-from sqlprep.core.relation import Relation, Source
-from sqlprep.core.types import Schema, of_duckdb
-from sqlprep.engines.base import Database
+from sqlprep.core.expr import Name, Ref, Verbatim, Word, sql
+from sqlprep.core.relation import Query, Relation, Source
+from sqlprep.core.types import BIGINT, Schema, of_duckdb
+from sqlprep.engines.base import Database, Rows
 from sqlprep.engines.interrupting import interruptible
 from sqlprep.engines.table import Table
 from sqlprep.report.progress import working
@@ -95,7 +95,7 @@ class DuckDB(Database):
 
         def stream() -> Iterator[Any]:
             with self.session(relation, watched=False) as cursor:
-                reader: Any = cursor.execute(self.sql(relation)).to_arrow_reader(BATCH_ROWS)
+                reader: Any = cursor.sql(self.sql(relation)).to_arrow_reader(BATCH_ROWS)
                 yield reader.schema
                 try:
                     yield from reader
@@ -141,6 +141,45 @@ class DuckDB(Database):
         has_rowid = "rowid" not in map(str.lower, relation.names) and not self._borrowed
         return Source(name, relation.names, Ref("rowid") if has_rowid else None, keeper)
 
+    def row_address(self, name: Name) -> Schema:
+        return {"rowid": BIGINT}
+
+    def stored_types(self, name: Name) -> dict[str, str]:
+        parts = (None, None, *name.parts)[-3:]
+        return dict(self.fetch(Query("types", (), sql("dialect/statements.stored_types", *parts))))
+
+    @contextmanager
+    def changing(self, name: Name, reading: Relation) -> Iterator[Callable[[str], Rows]]:
+        with self.session(reading) as cursor:
+
+            def run(statement: str) -> Rows:
+                return interruptible(lambda: cursor.execute(statement).fetchall(), cursor.interrupt)
+
+            if run(self.statement("transaction_id")) == run(self.statement("transaction_id")):
+                raise Error("the connection is in a transaction, and DuckDB cannot undo a part of one; end it first")
+            run(self.text(sql("dialect/in_place.begin")))
+            try:
+                yield run
+                run(self.text(sql("dialect/in_place.commit")))
+            except BaseException:
+                with suppress(duckdb.TransactionException):  # a failed commit has ended it already
+                    run(self.text(sql("dialect/in_place.rollback")))
+                raise
+
+    @contextmanager
+    def _in_utc(self) -> Iterator[None]:
+        """A borrowed connection reads timestamps in UTC, as every engine does, and then gets its own zone back."""
+        ((zone,),) = self._connection.execute(self.statement("time_zone")).fetchall()
+        if zone == "UTC":
+            yield
+            return
+        self._connection.execute(self.statement("set_time_zone", "UTC"))
+        try:
+            yield
+        finally:
+            with suppress(duckdb.TransactionException):  # a failed transaction takes no statement
+                self._connection.execute(self.statement("set_time_zone", zone))
+
     @contextmanager
     def session(self, relation: Relation | None = None, watched: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
         """A connection for one statement, so that threads and half-read streams do not block each other."""
@@ -164,7 +203,7 @@ class DuckDB(Database):
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         if self._borrowed:  # a cursor would not see its temporary tables
-            with self._lock:
+            with self._lock, self._in_utc():
                 yield self._connection
         else:
             with self._connection.cursor() as cursor:

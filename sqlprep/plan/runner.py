@@ -1,6 +1,7 @@
 """Runs a Fit against an engine, one round of requests at a time."""
 
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -15,7 +16,7 @@ from sqlprep.plan.scans import canonical, plan_scans
 class Engine(Protocol):
     dialect: Dialect
 
-    def fetch(self, relation: Relation) -> list[tuple[Any, ...]]: ...
+    def fetch_each(self, relations: Sequence[Relation]) -> Iterator[list[tuple[Any, ...]]]: ...
 
     def stage(self, relation: Relation) -> Relation: ...
 
@@ -46,9 +47,11 @@ def _answer(requests: list[Request], engine: Engine, known: dict[Request, Any], 
     keys = [canonical(request) for request in requests]
     new = [key for key in dict.fromkeys(keys) if key not in known]
     timed = []
-    for scan in plan_scans([key for key in new if not isinstance(key, Stage)], engine.dialect):
+    scans = list(plan_scans([key for key in new if not isinstance(key, Stage)], engine.dialect))
+    results = engine.fetch_each([scan.relation for scan in scans])
+    for scan in scans:
         start = time.perf_counter()
-        known.update(zip(scan.requests, scan.answers(engine.fetch(scan.relation)), strict=True))
+        known.update(zip(scan.requests, scan.answers(next(results)), strict=True))
         timed.append((scan.relation, time.perf_counter() - start))
     known.update({key: engine.stage(key.relation) for key in new if isinstance(key, Stage)})
     known.update({key: _opened(key, engine) for key in new if isinstance(key, Open)})

@@ -26,6 +26,7 @@ from sqlprep.report import html, terminal
 from sqlprep.sources.opening import as_table
 
 if TYPE_CHECKING:
+    from sqlprep.engines.change import TableChange
     from sqlprep.recipe.checking import Check
     from sqlprep.recipe.dbt import DbtModel
 
@@ -62,6 +63,19 @@ class Fitted:
         """
         table = self.table_of(data)
         extras = {name: of for name, of in table.schema.items() if name not in self.schema}
+        result = result_table(table, self.recipe.steps, self.frames_over(table, training, extras, warn_of_new), extras)
+        if passed := [name for name in extras if name in result.schema]:
+            warn(f"the recipe was not fitted on {listing(passed)}, so they pass through unchanged, last")
+        return result
+
+    def plan_in_place(self, table: Table, training: bool = False) -> "TableChange":
+        """Count what DELETE and UPDATE would do to a DuckDB or PostgreSQL table. The result's `run` does it."""
+        from sqlprep.recipe.in_place import plan_change
+
+        return plan_change(self, table, training)
+
+    def frames_over(self, table: Table, training: bool, extras: Schema, warn_of_new: bool = True) -> list[Frame]:
+        """The frame before each step and after the last, over data at hand. `extras` travel along, hidden."""
 
         def plan() -> Fit[Outcome]:
             columns = yield from conform(Rows(table.relation), table.schema, self.schema, self.recipe.target)
@@ -71,10 +85,7 @@ class Fitted:
                 yield from warn_of_surprises(self.recipe.steps, self.learned, outcome.frames, self.baseline)
             return outcome
 
-        result = result_table(table, self.recipe.steps, run(plan(), table.database).frames, extras)
-        if passed := [name for name in extras if name in result.schema]:
-            warn(f"the recipe was not fitted on {listing(passed)}, so they pass through unchanged, last")
-        return result
+        return run(plan(), table.database).frames
 
     def check(self, data: Any) -> "Check":
         """How new data differs from the data that this was fitted on."""

@@ -15,6 +15,10 @@ def as_table(data: Any) -> Table:
         from sqlprep.sources.reading import unread
 
         return unread(data)
+    if type(data).__module__.startswith("pyspark.") and hasattr(type(data), "sparkSession"):
+        from sqlprep.engines.spark import Spark
+
+        return Spark.borrow(data.sparkSession).attach(data)
     from sqlprep.sources.frames import table_of_frame
 
     return table_of_frame(data)
