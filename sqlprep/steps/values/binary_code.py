@@ -21,6 +21,7 @@ class BinaryCode(ExpandingStep):
     order: list[Any] | None = option(None, "The values, in order. A training value outside it is an error.")
 
     takes = ("categorical",)
+    categories_in = "order"
 
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)

@@ -16,6 +16,7 @@ class Frequency(ValueStep):
     """
 
     takes = ("categorical",)
+    categories_in = "values"
 
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)

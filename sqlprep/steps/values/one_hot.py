@@ -30,6 +30,7 @@ class OneHot(ExpandingStep):
     max_values: Annotated[int, Meta(ge=1, le=10_000)] = option(100, "More distinct values than this are an error.")
 
     takes = ("categorical",)
+    categories_in = "values"
 
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)

@@ -29,6 +29,7 @@ class Ordinal(ValueStep):
     unseen: Code | Literal["missing"] | None = option("missing", "The number for values that training did not have.")
 
     takes = ("categorical",)
+    categories_in = "order"
 
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)

@@ -43,6 +43,7 @@ class TargetEncode(MeasuringStep, ValueStep):
     seed: int = option(0, "Another seed gives other folds.")
 
     takes = ("categorical",)
+    categories_in = "values"
 
     @property
     def adds_columns(self) -> bool:

@@ -29,6 +29,7 @@ class Thermometer(ExpandingStep):
     )
 
     takes = ("categorical",)
+    categories_in = "order"
 
     def chosen(self, frame: Frame) -> list[str]:
         return choose_categories(frame, self.columns)
