@@ -53,7 +53,7 @@ def _search(logs: Array, shares: Array, span: float, two_sided: bool) -> float:
     smallest = math.log(_FINEST / min(1.0, max(upper - lower, span / BUCKETS, 10 * _FINEST)))  # of the median's power
     # On one side of zero a shift only rescales the result, and it keeps the digits.
     shifted = logs if mirrored.any() and not mirrored.all() else logs - median
-    mean = shares @ shifted
+    mean = float(shares @ shifted)
 
     def likelihood(exponent: float) -> float:
         rates = np.where(mirrored, exponent - 2, exponent)

@@ -211,6 +211,11 @@ def test_refusals(parameters, message):
         filled(gappy(), **parameters)
 
 
+def test_too_many_slopes_are_refused():
+    with pytest.raises(sp.Error, match="50,400 slopes"):
+        filled({f"x{place}": [1.0] for place in range(225)}, method="regression")
+
+
 def test_plain_methods_do_not_import_numpy():
     modules = "import sqlprep.steps.values.impute, sqlprep.steps.values.scale, sys; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", modules], cwd=FIXTURES.parent, check=False).returncode == 0

@@ -37,10 +37,10 @@ class Impute(GroupedStep, ValueStep):
     Means, medians and estimates make the column DOUBLE, but a column with integers beyond 2^53 keeps its type and
     digits. Among equally common values the smallest is the mode. An empty column stays as it is, with a warning.
 
-    `regression` fits a line to each column from up to 499 others, as they were before this step. A missing predictor
-    stands at its mean, a constant one has no effect, and collinear ones share theirs. The line is fitted on the
-    complete rows, or where those are few, on all rows that have the column. A method that reads other columns takes 50
-    groups of `by` at most.
+    `regression` fits a line to each column from up to 499 others, as they were before this step, with 50,000 slopes in
+    all at most. A missing predictor stands at its mean, a constant one has no effect, and collinear ones share theirs.
+    The line is fitted on the complete rows, or where those are few, on all rows that have the column. A method that
+    reads other columns takes 50 groups of `by` at most.
 
     `knn` takes the mean or commonest value of the k nearest training rows that have one, measured as the step `knn`
     does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000.

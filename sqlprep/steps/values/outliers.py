@@ -140,7 +140,7 @@ class Outliers(GroupedStep, ValueStep):
         def learn(rows: Frame) -> Fit[Any]:
             return detector.learn(rows, [rows[name] for name in names])
 
-        types = gather_by(names, lambda name: self._keeps_type(Overall(frame, frame[name])))
+        types: Fit[Any] = gather_by(names, lambda name: self._keeps_type(Overall(frame, frame[name])))
         columns, model, groups = yield from gather([types, learn(frame), learn_each_group(frame, self.by, learn)])
         if None in [model, *groups.values()]:
             where = " in some group" if self.by else ""
