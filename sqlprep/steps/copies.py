@@ -29,8 +29,8 @@ def repeat_rows(frame: Frame, times: Expr, may_be_zero: bool = False) -> Frame:
     return copied.put([], hidden={ROW: draw(row_key(frame), 0, f"copies {frame.draws}") + Ref(_COPY)})
 
 
-def times_drawn(ranking: Ranking, quota: Callable[[Sizes], Any], redraw: Callable[[Expr], Expr]) -> tuple[Frame, Expr]:
-    """A frame to go on from, and how often each row's unit comes up in its stratum's `quota` of independent draws.
+def count_draws(ranking: Ranking, quota: Callable[[Sizes], Any], redraw: Callable[[Expr], Expr]) -> Relation:
+    """The units that come up in their stratum's `quota` of independent draws, and how often.
 
     The units share out the draws among themselves, so no table of numbers is needed. Each draw names a rank.
     """
@@ -44,7 +44,11 @@ def times_drawn(ranking: Ranking, quota: Callable[[Sizes], Any], redraw: Callabl
     hits = select(places, {_PLACE: Ref(_PLACE), _TIMES: count()}, ranking.label("hits"), group_by=[Ref(_PLACE)])
     join = Join(hits, "h", (SIZES.before + Ref(RANK)).equals(Ref(_PLACE, "h")))
     outputs = {UNIT: Ref(UNIT), _TIMES: cast(Ref(_TIMES, "h"), BIGINT)}
-    drawn = select(units, outputs, ranking.label("drawn"), joins=[join])
+    return select(units, outputs, ranking.label("drawn"), joins=[join])
+
+
+def times_drawn(ranking: Ranking, drawn: Relation) -> tuple[Frame, Expr]:
+    """A frame to go on from, and over it each row's number in what `count_draws` gave."""
     joined = ranking.joined(drawn, [_TIMES])
     return replace(joined, hidden=(*joined.hidden, _TIMES)), coalesce(Ref(_TIMES), 0)
 

@@ -1,18 +1,21 @@
 """What the steps that draw rows share."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlprep.core.errors import Error
 from sqlprep.core.expr import NULL, Expr, sql
 from sqlprep.core.frame import TRAIN, Column, Frame
 from sqlprep.core.functions import cast, when
+from sqlprep.core.relation import Relation
 from sqlprep.core.requests import Fit, gather
 from sqlprep.core.selectors import Names, as_list
 from sqlprep.core.types import TEXT, Type
+from sqlprep.steps.copies import count_draws
 from sqlprep.steps.measured import MeasuringStep
 from sqlprep.steps.portions import Boundaries, Measured, count_units, measure
 from sqlprep.steps.randomness import RandomStep, check_ids, draw
-from sqlprep.steps.ranking import Ranking
+from sqlprep.steps.ranking import Ranking, Sizes
 from sqlprep.steps.strata import learn_strata, strata_of
 
 STRATIFY = "Keep these columns' proportions. A continuous column counts by its quantile bins."
@@ -45,9 +48,9 @@ class DrawingStep(MeasuringStep, RandomStep, abstract=True):
             **details,
         )
 
-    def redraw(self, frame: Frame, key: Expr) -> Expr:
-        """Independent of the draw that ranks the rows."""
-        return draw(key, self.seed, f"{frame.draws} again")
+    def with_replacement(self, ranking: Ranking, quota: Callable[[Sizes], Any]) -> Relation:
+        """How often each unit comes up. These draws are independent of the one that ranks the units."""
+        return count_draws(ranking, quota, lambda key: draw(key, self.seed, f"{ranking.frame.draws} again"))
 
 
 def measure_and_check(ranking: Ranking, boundaries: Boundaries | None) -> Fit[Measured]:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlprep.compile.quoting import column_spelling
 from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, at
-from sqlprep.core.expr import Lit, Name, Ref, sql
+from sqlprep.core.expr import Expr, Lit, Name, Ref, sql
 from sqlprep.core.functions import cast
 from sqlprep.core.relation import Query, Relation, select
 from sqlprep.core.types import DOUBLE, TIMESTAMP, Schema, Type, of_values
@@ -29,7 +29,7 @@ def listed_rows(schema: Schema, rows: Sequence[Sequence[Any]], dialect: Dialect,
     return select(listed, typed, f"{label}_typed", limit=None if rows else 0)
 
 
-def _cell(value: Any, of: Type) -> Lit:
+def _cell(value: Any, of: Type) -> Expr:
     return Lit(float(value) if of == DOUBLE and value is not None else value)
 
 

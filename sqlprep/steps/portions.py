@@ -12,7 +12,7 @@ from typing import Any
 from sqlprep.core.expr import Expr, Lit, Ref, Shared, operand, sql
 from sqlprep.core.frame import Frame
 from sqlprep.core.functions import any_of, coalesce, code, count, interval_index, pick, total, when
-from sqlprep.core.relation import columns_of, select
+from sqlprep.core.relation import Relation, columns_of, select
 from sqlprep.core.requests import Fit, Rows, aggregate, fetch, stage
 from sqlprep.core.types import BIGINT, INTEGER, Type
 from sqlprep.statistics.groups import group_index
@@ -37,6 +37,7 @@ class Stratum:
 class Measured:
     total: int  # units
     strata: list[Stratum] | None  # None where the query has to rank the rows after all
+    drawn: Relation | None = None  # with replacement: how often each unit came up
 
     def sum(self, of: Callable[[Sizes], int]) -> int | None:
         return None if self.strata is None else sum(of(stratum.sizes) for stratum in self.strata)

@@ -3,12 +3,14 @@ from typing import Any
 from sqlprep.core.frame import Frame
 from sqlprep.core.functions import when
 from sqlprep.core.options import option
-from sqlprep.core.requests import Fit
+from sqlprep.core.relation import Relation
+from sqlprep.core.requests import Fit, stage
 from sqlprep.core.selectors import Names
 from sqlprep.core.types import TEXT
 from sqlprep.steps.copies import repeat_rows, times_drawn
 from sqlprep.steps.drawing import STRATIFY, DrawingStep, refuse_second_split, with_absent, with_split
 from sqlprep.steps.randomness import check_ids
+from sqlprep.steps.ranking import Ranking
 
 
 class Bootstrap(DrawingStep):
@@ -22,14 +24,22 @@ class Bootstrap(DrawingStep):
     group: Names | None = option(None, "Draw whole groups of the rows that share these columns.")
     name: str = option("split", "The column to add.")
 
-    def measure(self, frame: Frame, learned: Any) -> Fit[None]:
-        return check_ids(frame)
+    def measure(self, frame: Frame, learned: Any) -> Fit[Relation]:
+        ranking = self._ranking(frame, learned)
+        yield from check_ids(frame)
+        return (yield from stage(self._draws(ranking)))
 
-    def build(self, frame: Frame, learned: Any, found: None) -> Frame:
-        refuse_second_split(frame)
-        ranking = self.ranking(frame, learned, self.group, joins_copies=True)
-        joined, times = times_drawn(ranking, lambda sizes: sizes.stratum, lambda key: self.redraw(frame, key))
+    def build(self, frame: Frame, learned: Any, found: Relation | None) -> Frame:
+        ranking = self._ranking(frame, learned)
+        joined, times = times_drawn(ranking, self._draws(ranking) if found is None else found)
         return self.drawn(repeat_rows(with_split(joined, self.name, times > 0), when(times > 0, times, 1)))
 
     def skip(self, frame: Frame, learned: Any) -> Frame:
         return with_absent(frame, self.name, TEXT)
+
+    def _ranking(self, frame: Frame, learned: Any) -> Ranking:
+        refuse_second_split(frame)
+        return self.ranking(frame, learned, self.group, joins_copies=True)
+
+    def _draws(self, ranking: Ranking) -> Relation:
+        return self.with_replacement(ranking, lambda sizes: sizes.stratum)

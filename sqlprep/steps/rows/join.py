@@ -122,7 +122,8 @@ class Join(SourceStep):
         return 0 if self.how == "left" else None
 
     def _match(self, frame: Frame, other: Frame) -> _Match:
-        keys, theirs = [], []
+        keys: list[Column] = []
+        theirs: list[Column] = []
         for name, key in self._pairs.items():
             own, their = frame.need(frame.choose(name)[0]), counterpart(other, key) or other[key]
             of = type_for_both(own, their)
@@ -130,7 +131,7 @@ class Join(SourceStep):
             keys.append(own.becomes(value_as(own, of), of))
             theirs.append(Column(f"key_{len(theirs)}", of, value_as(their, of)))
         key_names = {name.lower() for name in self._pairs.values()}
-        brought = {}
+        brought: dict[str, Column] = {}
         for name, column in other.columns.items():
             if name.lower() not in key_names:
                 shared = counterpart(frame, name)

@@ -6,7 +6,7 @@ from sqlprep.core.errors import Error, warn
 from sqlprep.core.frame import Frame
 from sqlprep.core.functions import when
 from sqlprep.core.options import option
-from sqlprep.core.requests import Fit
+from sqlprep.core.requests import Fit, stage
 from sqlprep.core.selectors import Names
 from sqlprep.steps.copies import repeat_rows, times_drawn
 from sqlprep.steps.drawing import STRATIFY, DrawingStep, enough, measure_and_check
@@ -42,6 +42,8 @@ class Sample(DrawingStep):
         if self.n and found.total < (1 if self.replace else self.n):
             advice = "" if self.replace else "; lower it, or add replace: true"
             raise Error(f"n is {self.n:,}, but there are only {found.total:,} {ranking.noun}{advice}")
+        if self.replace:
+            return Measured(found.total, None, (yield from stage(self.with_replacement(ranking, self._quota))))
         if found.total and found.sum(self._quota) == 0:
             warn(f"there are too few {ranking.noun}{' in each stratum' * bool(ranking.strata)}, so the sample is empty")
         return found
@@ -49,7 +51,8 @@ class Sample(DrawingStep):
     def build(self, frame: Frame, learned: Any, found: Measured | None) -> Frame:
         ranking, is_train = self.ranking(frame, learned, self.cluster), frame.is_train
         if self.replace:
-            joined, times = times_drawn(ranking, self._quota, lambda key: self.redraw(frame, key))
+            drawn = self.with_replacement(ranking, self._quota) if found is None or found.drawn is None else found.drawn
+            joined, times = times_drawn(ranking, drawn)
             times = times if is_train is None else when(is_train, times, 1)
             return self.drawn(repeat_rows(joined, times, may_be_zero=True))
         cut = portions(ranking, self._boundaries, found)

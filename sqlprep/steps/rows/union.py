@@ -1,6 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
+from sqlprep.compile.compiler import relations_under
 from sqlprep.core.errors import Error, at
 from sqlprep.core.expr import NULL, Expr, Ref, sql
 from sqlprep.core.frame import KEY, POSITION, Column, Frame
@@ -49,12 +50,12 @@ class Union(SourceStep):
         if frame.is_train is not None:
             raise Error("the new rows would be neither training nor test rows; put it before the split")
         other = found[0] if found else self._renamed(self.named(frame, learned), checked=False)
-        position = position_in(other.relation, list(other.columns.values()), frame.dialect) + _ROOM * (frame.draws + 1)
+        earlier = sum(relation.label.endswith("_stacked") for relation in relations_under(frame.relation))
+        position = position_in(other.relation, list(other.columns.values()), frame.dialect) + _ROOM * (earlier + 1)
         ids = _source_ids(frame, other)
         key = key_of(ids) if ids else cast(NULL, BIGINT) if frame.ids else position
         hidden = {POSITION: position, KEY: key, ROW: key} | {name: _nothing(of) for name, of in frame.extras.items()}
-        # Counting it as a draw gives the next union's rows other positions.
-        result = replace(_stacked(frame, other, hidden), draws=frame.draws + 1)
+        result = _stacked(frame, other, hidden)
         if frame.input is None or not frame.ids:
             return result
         own_ids = replace(frame.input, columns={name: frame.input[name] for name in frame.ids}, hidden=(KEY,))
@@ -101,7 +102,7 @@ def _stacked(frame: Frame, other: Frame, hidden: dict[str, Expr]) -> Frame:
     upper = replace(frame, label=f"{frame.label}_top").project(top)
     lower = other.project(bottom, hidden={name: hidden.get(name, NULL) for name in upper.hidden})
     call = sql("rows/other_table.stacked", upper.relation, lower.relation)
-    relation = Query(frame.label, upper.relation.names, call, carries=True)
+    relation = Query(f"{frame.label}_stacked", upper.relation.names, call, carries=True)
     columns = {name: replace(column, expr=Ref(name), filled=None) for name, column in upper.columns.items()}
     return replace(upper, relation=relation, columns=columns, label=frame.label)
 
