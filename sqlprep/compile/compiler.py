@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from sqlprep.compile import quoting
+from sqlprep.compile.fences import Fences
 from sqlprep.compile.templates import BREAK, SLOT, render
 from sqlprep.core.dialects import Dialect
 from sqlprep.core.errors import Error, at
@@ -70,31 +71,46 @@ class _Compiler:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.printed: dict[Expr, tuple[str, bool]] = {}  # the text, and whether it is safe beside any operator
+        self.fences = Fences()
 
     def query(self, top: Relation) -> str:
         relations = relations_under(top)
         used = columns_in_use(relations)
         tables = [source.table for source in relations if isinstance(source, Source)]
         namer = Namer(part for table in tables if isinstance(table, Name) for part in table.parts)
-        ctes = []
+        bodies: dict[Relation, str] = {}
         for relation in relations[:-1]:
             if isinstance(relation, Source):
                 self.printed[relation] = self.text(relation.table), True
                 continue
             # No keyword has an underscore, so these names need no quotes.
             name = namer.unique(relation.label if "_" in relation.label else f"{relation.label}_rows")
-            ctes.append(f"{name} AS ({_INDENT}{self.body(relation, used[relation]).replace(BREAK, _INDENT)}{BREAK})")
+            bodies[relation] = self.body(relation, used[relation])
             self.printed[relation] = name, True
         final = self.body(top, used[top])
+        for relation in self.fences.fenced:
+            bodies[relation] += BREAK + self.dialect.fence
+        ctes = [f"{self.text(of)} AS ({_INDENT}{body.replace(BREAK, _INDENT)}{BREAK})" for of, body in bodies.items()]
         return f"WITH {f',{BREAK}'.join(ctes)}{BREAK}{final}" if ctes else final
 
     def body(self, relation: Relation, used: set[str]) -> str:
         step = relation.label.split("_", 2)
         with at(f"step {step[1]} ({step[2]})") if step[0] == "step" else nullcontext():
-            if isinstance(relation, Query):
-                return self.text(relation.call)
-            assert isinstance(relation, Select)
-            return self.select(relation, used)
+            assert isinstance(relation, Query | Select)
+            text = self.text(relation.call) if isinstance(relation, Query) else self.select(relation, used)
+            if self.dialect.fence:
+                self.watch_copies(relation, used, text)
+            return text
+
+    def watch_copies(self, relation: Relation, used: set[str], text: str) -> None:
+        if not isinstance(relation, Select):
+            for inner in inputs_of(relation):
+                self.fences.read(inner, text)
+            return
+        self.fences.read(relation.parent, text)
+        if relation.group_by is None and relation.limit is None and not isinstance(relation, Fenced):
+            formulas = {quoting.identifier(name, self.dialect): self.text(relation.outputs[name]) for name in used}
+            self.fences.make(relation, relation.parent, formulas)
 
     def select(self, relation: Select, used: set[str]) -> str:
         items = [self.item(relation, name) for name in relation.names if name in used] or ["1 AS one"]
