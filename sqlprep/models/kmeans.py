@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from sqlprep.core.errors import Error, warn
-from sqlprep.core.expr import Costly, Expr, Lit, Ref, sql
+from sqlprep.core.expr import Costly, Expr, Lit, Ref
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import cast, count
+from sqlprep.core.functions import count
 from sqlprep.core.requests import Fit, Rows, aggregate, gather, stage
-from sqlprep.core.types import DOUBLE
-from sqlprep.models.centres import MOST_TERMS, nearest_centre, squared_distance
+from sqlprep.models.centres import MOST_TERMS, squared_distance
 from sqlprep.models.features import Features, learn_features
+from sqlprep.models.lloyd import distances_to, has_settled, iterate
 from sqlprep.models.samples import Array, in_order, pull, steadied
 from sqlprep.models.training import check_weights
 
 SEEDING_ROWS = 4_096
 SEEDINGS = 10
-TOLERANCE = 1e-4
+SAMPLE_ITERATIONS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +69,16 @@ def kmeans(points: Points, k: int, seed: int, iterations: int, seedings: int = S
     tries = [_seeding(offsets[order], weights[order], k, random) for _ in range(seedings)]
     least = min(cost for cost, _ in tries)
     centres = sample[order][next(chosen for cost, chosen in tries if cost <= least * (1 + 1e-9))]
-    settled, done = False, 0
-    while not settled and done < iterations:
-        moved, sizes = yield from _means(points, centres)
-        # Judged against the gaps between centres, so that neither a unit nor a far outlier ends it early.
-        settled = len(moved) == len(centres) and np.square(moved - centres).sum() <= TOLERANCE * _least_gap(moved)
-        centres, done = moved, done + 1
+    if points.size > SEEDING_ROWS:
+        centres = _refined(sample, weights, centres)
+    centres, sizes, done, settled = yield from iterate(points.rows, points.size, centres, iterations, sample, weights)
     order = in_order(sortable(centres, sample, features))
     return {
         "features": features.layout,
         "centres": centres[order].tolist(),
         "sizes": sizes[order].tolist(),
         "iterations": done,
-        "converged": bool(settled),
+        "converged": settled,
     }
 
 
@@ -96,12 +93,6 @@ def sortable(values: Array, sample: Array, features: Features, bits: int = 26) -
     usual = np.median(np.abs(sample - middle), axis=0)
     is_real = usual > np.maximum(np.asarray(features.units) * 1e-12, np.abs(middle) * 1e-14)
     return steadied(values, middle, np.where(is_real, usual, features.units), bits) * features.varies + 0.0
-
-
-def _least_gap(centres: Array) -> float:
-    """The squared distance of the two nearest centres, over the number of axes."""
-    gaps = [np.square(centres[:index] - centre).sum(axis=1).min() for index, centre in enumerate(centres) if index]
-    return min(gaps, default=math.inf) / centres.shape[1]
 
 
 def _coreset(points: Points) -> Fit[tuple[Array, Array]]:
@@ -134,15 +125,13 @@ def _seeding(sample: Array, weights: Array, k: int, random: np.random.Generator)
     return float(chances.sum()), chosen
 
 
-def _means(points: Points, centres: Array) -> Fit[tuple[Array, Array]]:
-    """One iteration: the mean and the weight of each centre's rows. A centre that has none is dropped."""
-    weight = points.weight
-    outputs = {name: Ref(name) for name in points.rows.relation.names if name != "turn"}
-    rows = Rows(
-        points.rows.select({**outputs, "cluster": nearest_centre(points.xs, centres.tolist())}, "assigned_rows")
-    )
-    sums = [sql("statistics/aggregates.sum", x if weight is None else x * weight) for x in points.xs]
-    mass = cast(count(), DOUBLE) if weight is None else sql("statistics/aggregates.sum", weight)
-    found = yield from aggregate(rows, mass, *sums, by=[Ref("cluster")])
-    table = np.array([[each[key] for each in found] for key in sorted(found[0])])
-    return table[:, 1:] / table[:, :1], table[:, 0]
+def _refined(sample: Array, weights: Array, centres: Array) -> Array:
+    """The first, large moves need no more than the sample, which spares passes over a large table."""
+    for _ in range(SAMPLE_ITERATIONS):
+        shares = (distances_to(sample, centres).argmin(axis=1) == np.arange(len(centres))[:, None]) * weights
+        if not shares.any(axis=1).all():
+            break
+        centres, before = shares @ sample / shares.sum(axis=1)[:, None], centres
+        if has_settled(before, centres):
+            break
+    return centres

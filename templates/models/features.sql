@@ -23,3 +23,8 @@ CASE
   ELSE {{ scores | length - 1 }}
 END
 {% endmacro %}
+
+{# Scores are minus half the squared distance. This is that of a centre `width` farther away than the nearest. #}
+{% macro border_bar(top, squared_distance, width, slack) %}
+{{ top }} - {{ width }} * (SQRT(ABS({{ squared_distance }})) + {{ width }} / 2) - {{ slack }}
+{% endmacro %}

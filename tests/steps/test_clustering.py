@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from support import prepare, recipe
 
 import sqlprep as sp
+from sqlprep.models import lloyd
 
 
 def table(points, **others):
@@ -29,6 +30,19 @@ def test_an_iteration_is_lloyds(seed):
     assert third.model["centres"] == pytest.approx(np.array(sorted(peer.cluster_centers_.tolist())), abs=1e-9)
     clusters = third.transform(table(points, w=weights)).to_arrow()["cluster"].to_pylist()
     assert adjusted_rand_score(clusters, peer.predict(points)) == 1
+
+
+def test_reading_only_the_border_rows_changes_nothing(monkeypatch):
+    random = np.random.default_rng(0)
+    data = table(random.normal(size=(30_000, 3)), w=random.uniform(1, 2, 30_000))
+    clustering = recipe({"kmeans": {"k": 6, "iterations": 25}}, id="id", weight="w")
+    wanted, searches, search = clustering.fit(data).model, [], lloyd._find_borders
+    monkeypatch.setattr(lloyd, "LEAST_ROWS_FOR_BORDERS", 0)
+    monkeypatch.setattr(lloyd, "_find_borders", lambda *arguments: searches.append(1) or search(*arguments))
+    found = clustering.fit(data).model
+    assert searches
+    assert found["iterations"] == wanted["iterations"]
+    assert found["centres"] == pytest.approx(np.array(wanted["centres"]), abs=1e-9)
 
 
 def test_kmeans_finds_a_tiny_far_cluster_among_many_rows(engine):

@@ -16,8 +16,8 @@ from sqlprep.steps.clustering import CLUSTER, centre_rows, check_free, seeded_po
 class KMeans(Step):
     """Add `cluster`, the number of the nearest of k centres. Scale the columns first.
 
-    k-means++ picks the first centres from a seeded sample of at most 4,097 rows, and each iteration is one aggregate
-    over all rows. Clusters are numbered from 0 in the order of their centres, and a tie goes to the first. A cluster
+    The first centres come from k-means++ on a seeded sample of at most 4,097 rows. Each iteration is one aggregate
+    for all rows. Clusters are numbered from 0 in the order of their centres, and a tie goes to the first. A cluster
     that has no rows is left out, with a warning. A missing or unseen value stands at the column's mean, and a
     categorical column counts as a 0/1 column for each value. k times those columns may be 20,000 at most.
     """
