@@ -61,9 +61,8 @@ def training_of(
     rows = frame.train.such_that(is_present(comparable(target)))
     if weight is not None:
         rows = rows.such_that(weight.finite > 0.0)
-    (size,), counts, _ = yield from gather(
-        [aggregate(rows, count()), _class_counts(rows, target, tasks), check_weights(frame, weight)]
-    )
+    counts, _ = yield from gather([_class_counts(rows, target, tasks), check_weights(frame, weight)])
+    (size,) = (yield from aggregate(rows, count())) if counts is None else [sum(counts.values())]
     if not size:
         needs = f"a value of {target.name!r}" + (" and a weight above zero" if weight else "")
         raise Error(f"no training row has {needs}, so there is nothing to learn from")

@@ -133,7 +133,7 @@ FROM (
     SELECT
       {{ place }} AS place, CAST(t.code AS DOUBLE) AS code, -1 AS test, MIN(t.x) AS smallest, MAX(t.x) AS largest
     FROM {{ rows }} AS t
-    WHERE t.code IS NOT NULL
+    WHERE t.x IS NOT NULL
     GROUP BY t.code
     UNION ALL
     {% endfor %}

@@ -1,5 +1,6 @@
 """Learns a tree: codes the rows, grows, prunes, and gives the plain values that are saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from sqlprep.models.tree.pessimistic import Pessimist, collapse
 from sqlprep.models.tree.recounting import copy_of, counted, recount
 from sqlprep.models.tree.routing import Routed
 from sqlprep.models.tree.saving import Saver
-from sqlprep.models.tree.splitting import C45, Cart, Id3, Splitter
+from sqlprep.models.tree.splitting import C45, Cart, Id3, Offer, Splitter
 from sqlprep.models.tree.thresholds import thresholds_of
 
 MOST_LEVELS = 100
@@ -52,12 +53,10 @@ def learn_tree(training: Training, settings: Settings) -> Fit[dict[str, Any]]:
     start, root, trials = yield from _planted(coded, training.size if holds_out else None)
     yield from grower.grow(start, list(dict.fromkeys([root, *trials])))
     _warn_of_limits(grower, root, settings)
-    tests = {(node.column, node.cut) for node in walk(root)}
-    tests |= {(offer.column, offer.cut) for node in walk(root) for offer in grower.offers.get(node, ())}
-    cuts = {(column, cut) for column, cut in tests if column is not None and cut is not None}
-    thresholds = yield from thresholds_of(cuts, coded, training.rows, in_data=is_c45)
-    saver = Saver(coded, splitter.impurity, thresholds)
-    learned: dict[str, Any] = {"grown": saver.nodes(root, grower.offers)} if settings.working else {}
+    learned: dict[str, Any] = {}
+    if settings.working:
+        saver = yield from _saver(training, coded, root, splitter, grower.offers)
+        learned["grown"] = saver.nodes(root, grower.offers)
     if is_c45:
         collapse(root)
         if settings.prune:
@@ -68,8 +67,18 @@ def learn_tree(training: Training, settings: Settings) -> Fit[dict[str, Any]]:
         given = (settings.alpha or 0.0) / scale if settings.alpha else 0.0
         alpha = yield from _prune_by_cost(start, root, trials, splitter.impurity, given)
         learned["alpha"] = alpha * scale
+    saver = yield from _saver(training, coded, root, splitter, {})
     values = saver.values(root) if settings.algorithm != "cart" else {}
     return {"algorithm": settings.algorithm, "values": values, "nodes": saver.nodes(root), **learned}
+
+
+def _saver(
+    training: Training, coded: Coded, root: Node, splitter: Splitter, offers: Mapping[Node, list[Offer]]
+) -> Fit[Saver]:
+    tests: list[Node | Offer] = [*walk(root), *(offer for node in walk(root) for offer in offers.get(node, ()))]
+    cuts = {(test.column, test.cut) for test in tests if test.column is not None and test.cut is not None}
+    thresholds = yield from thresholds_of(cuts, coded, training.rows, in_data=isinstance(splitter, C45))
+    return Saver(coded, splitter.impurity, thresholds)
 
 
 def _folded(training: Training, seed: int) -> Fit[Coded]:
