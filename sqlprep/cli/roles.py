@@ -9,8 +9,7 @@ def add_roles(parser: ArgumentParser) -> None:
     parser.add_argument("--columns", nargs="+", metavar="COLUMN", help="the features; by default, all other columns")
     parser.add_argument("--id", nargs="+", metavar="COLUMN", help="the columns that name a row")
     parser.add_argument("--ignore", nargs="+", metavar="COLUMN", help="columns that are no features")
-    parser.add_argument("--weight", metavar="COLUMN", help="the column of the rows' weights")
 
 
 def roles_of(arguments: Namespace) -> dict[str, Any]:
-    return {role: getattr(arguments, role) for role in ("target", "id", "ignore", "weight")}
+    return {role: getattr(arguments, role) for role in ("target", "id", "ignore")}

@@ -22,6 +22,7 @@ _DRAWINGS = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
 def configure(parser: ArgumentParser) -> None:
     add_source(parser)
     add_roles(parser)
+    parser.add_argument("--weight", metavar="COLUMN", help="the column of the rows' weights")
     options = options_of(Tree)
     for name in ("algorithm", "task"):
         parser.add_argument(f"--{name}", choices=options[name].choices, help=options[name].description)
@@ -38,7 +39,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     given = {name: getattr(arguments, name) for name in ("columns", "algorithm", "task", "prune", "working", *_NUMBERS)}
-    recipe = Recipe(Tree(**{name: v for name, v in given.items() if v is not None}), **roles_of(arguments))
+    step = Tree(**{name: value for name, value in given.items() if value is not None})
+    recipe = Recipe(step, weight=arguments.weight, **roles_of(arguments))
     least = arguments.min_accuracy, arguments.min_coverage
     check_shares(*least)
     drawing = _DRAWINGS.get(Path(arguments.output or "").suffix.lower())

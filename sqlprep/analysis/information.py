@@ -1,0 +1,112 @@
+"""Entropy, inconsistency, and how much each column tells about a target."""
+
+import math
+from typing import Any, get_args
+
+from sqlprep.analysis.subject import subject_of
+from sqlprep.core.errors import Error, at, listing, unknown
+from sqlprep.core.expr import Expr, Ref, sql
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import all_of, cast, count, is_present
+from sqlprep.core.options import Options, option
+from sqlprep.core.relation import Relation, select
+from sqlprep.core.requests import Fit, Rows, fetch
+from sqlprep.core.selectors import Columns, Names
+from sqlprep.core.types import DOUBLE, TEXT, Family
+from sqlprep.engines.table import Table
+from sqlprep.models.selection.measures import Measure
+
+_COMPARABLE: tuple[Family, ...] = ("numeric", "categorical", "temporal")
+_N = Ref("n")
+
+
+def entropy(data: Any, column: Names) -> float:
+    """In bits, of a column's values or of several columns' patterns. Rows with a missing value are left out."""
+    with at("entropy"):
+        subject = subject_of(data)
+        values = _values(subject.frame, column)
+        counts = _counts(Rows(subject.frame.relation, all_of([is_present(value) for value in values])), values)
+        sums = {"rows": _sum(_N), "nats": sql("models/selection.sum_of_nats", _N), "patterns": count()}
+        ((rows, nats, patterns),) = subject.run(fetch(select(counts, sums, "entropy_sums", group_by=[])))
+        if not rows:
+            raise Error(f"there are no values in {column!r}")
+        return max(math.log(rows) - nats / rows, 0.0) / math.log(2) if patterns > 1 else 0.0
+
+
+def inconsistency(data: Any, columns: Columns = None, *, target: str) -> float:
+    """The share of rows outside the commonest class of their pattern.
+
+    Values are compared as they are, and missing is one of them. Rows without a class are left out.
+    """
+    with at("inconsistency"):
+        subject = subject_of(data, target)
+        values, (label,) = _values(subject.frame, columns), _values(subject.frame, target)
+        cells = _counts(Rows(subject.frame.relation, is_present(label)), [*values, label])
+        outputs = {"n": _sum(_N), "most": sql("statistics/aggregates.maximum", _N)}
+        patterns = select(cells, outputs, "patterns", group_by=[Ref(f"v{index}") for index in range(len(values))])
+        sums = {"rows": _sum(_N), "most": _sum(Ref("most"))}
+        ((rows, right),) = subject.run(fetch(select(patterns, sums, "inconsistency_sums", group_by=[])))
+        if not rows:
+            raise Error(f"no row has a value of {target!r}")
+        return (rows - right) / rows
+
+
+def rank(
+    data: Any,
+    target: str,
+    measure: Measure | None = None,
+    columns: Columns = None,
+    missing: str = "spread",
+    id: Names | None = None,
+    ignore: Names | None = None,
+) -> Table:
+    """Each `column` with its `score` against the target, best first.
+
+    The measure is by default info_gain, or correlation for a continuous target. Rows that lack a column's value are
+    spread over its values, or with `missing="separate"` make a value of their own. A column that is like an identifier
+    comes last, without a score.
+    """
+    from sqlprep.models.selection.relevance import Missing, labelled, merits_alone
+
+    def scores(frame: Frame) -> Fit[list[tuple[str, float | None]]]:
+        names = _chosen(frame, columns, ("numeric", "categorical"))
+        training = yield from labelled(frame, names, measure)
+        used = measure or ("info_gain" if training.classes else "correlation")
+        merits = yield from merits_alone(training, used, "spread" if missing == "spread" else "separate")
+        found = {name: merit.shown(used) for name, merit in merits.items()}
+        return [*found.items(), *((name, None) for name in names if name not in found)]
+
+    with at("rank"):
+        for what, word, words in (("measure", measure, get_args(Measure)), ("missing", missing, get_args(Missing))):
+            if word not in words and (what, word) != ("measure", None):
+                raise unknown(what, word, words)
+        subject = subject_of(data, target, id, ignore=ignore)
+        return subject.answer({"column": TEXT, "score": DOUBLE}, subject.run(scores(subject.frame)))
+
+
+class _Choice(Options):
+    columns: Columns = option(None, "A name, a list or a selector.")
+
+    @classmethod
+    def kind(cls) -> str:
+        return "choosing columns"
+
+
+def _chosen(frame: Frame, columns: Columns, takes: tuple[Family, ...]) -> list[str]:
+    if not (names := frame.choose(_Choice(columns).columns, takes)):
+        raise Error(f"there is no {' or '.join(takes)} column to measure among {listing(frame.columns)}")
+    return names
+
+
+def _values(frame: Frame, columns: Columns) -> list[Expr]:
+    return [frame[name].value for name in _chosen(frame, columns, _COMPARABLE)]
+
+
+def _counts(rows: Rows, values: list[Expr]) -> Relation:
+    named = rows.select({f"v{index}": value for index, value in enumerate(values)}, "values_to_count")
+    keys: dict[str, Expr] = {name: Ref(name) for name in named.names}
+    return select(named, keys | {"n": cast(count(), DOUBLE)}, "value_counts", group_by=list(keys.values()))
+
+
+def _sum(x: Expr) -> Expr:
+    return sql("statistics/aggregates.sum", x)

@@ -1,0 +1,45 @@
+"""Score each column by how much it tells about the target, best first."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from sqlprep.cli.arguments import add_source, check_outputs, open_source
+from sqlprep.cli.roles import add_roles, roles_of
+from sqlprep.models.selection.measures import Measure
+from sqlprep.report import terminal
+from sqlprep.report.progress import progress
+from sqlprep.sources.writing import write_to_stream, writer_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_source(parser)
+    add_roles(parser)
+    parser.add_argument(
+        "--measure", choices=get_args(Measure), help="by default info_gain, or correlation for a continuous target"
+    )
+    parser.add_argument(
+        "--gaps",
+        choices=("spread", "separate"),
+        default="spread",
+        help="spread the rows that lack a value over the other values, or count them as a value of their own",
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="a file to write; its ending gives the format")
+
+
+def execute(arguments: Namespace) -> None:
+    from sqlprep.analysis.information import rank
+
+    if arguments.output:
+        writer_for(arguments.output)
+    with progress("ranking"):
+        source = open_source(arguments)
+        check_outputs(arguments, source)
+        options = {"measure": arguments.measure, "columns": arguments.columns, "missing": arguments.gaps}
+        scores = rank(source, **options, **roles_of(arguments))
+    if arguments.output:
+        scores.write(arguments.output)
+    elif sys.stdout.isatty():
+        print(terminal.table(scores.to_arrow().to_pylist()))
+    else:
+        write_to_stream(scores, sys.stdout.buffer)

@@ -1,0 +1,140 @@
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from sqlprep.core.errors import Error, at
+from sqlprep.core.frame import Frame
+from sqlprep.core.functions import count
+from sqlprep.core.options import option
+from sqlprep.core.requests import Fit, aggregate
+from sqlprep.models.selection.measures import Measure, Merit
+from sqlprep.models.selection.searching import Judge, Search
+from sqlprep.models.training import Training, training_of
+from sqlprep.statistics.overall import comparable
+from sqlprep.steps.base import Step
+from sqlprep.steps.model_step import ModelStep
+from sqlprep.steps.pruning import PruningStep
+from sqlprep.steps.registry import step_from_data, step_to_data
+
+_MOST_COLUMNS = {"forward": 1_000, "genetic": 1_000, "backward": 200, "mixed": 200}
+_MOST_COLUMNS_TO_WRAP = 60
+
+
+class SelectFeatures(PruningStep):
+    """Keep the columns that tell most about the target, in their places, and drop the other numbers and categories.
+
+    `rank` scores each column alone. The other searches score sets, so they see redundant columns and those that work
+    only together. A measure reads each set's patterns of values, with missing as one more value and numbers cut by
+    the MDL rule. With `model`, a set's score is that model's accuracy or R² on held-out rows.
+
+    Without `n`, a column must add `min_gain` beyond chance, but one always stays. Among equal sets the one whose
+    columns are better alone wins, and then the one with the first columns. Rows without a target are left out. A text
+    column with more than 2,000 values, or a new one in most rows, is dropped with a warning. A search reads a sample
+    of about 500,000 rows, or 100,000 with a model. It takes 1,000 columns at most, backward and mixed 200, and with a
+    model 60.
+    """
+
+    search: Literal["rank", "forward", "backward", "mixed", "genetic"] = option("rank", "How to look for the set.")
+    measure: Measure | Literal["model"] | None = option(
+        None, "By default info_gain, or correlation for a continuous target."
+    )
+    model: Any = option(None, "A model step, such as `tree` or `{knn: {k: 3}}`, to score with in place of a measure.")
+    n: Annotated[int, Meta(ge=1)] | None = option(None, "How many columns to keep.")
+    min_gain: Annotated[float, Meta(ge=0, le=1)] = option(
+        0.01, "Without `n`: what a column must add, as a share of a perfect score."
+    )
+    seed: int = option(0, "Another seed gives other held-out rows, samples and generations.")
+
+    takes = ("numeric", "categorical")
+
+    def __init__(self, /, *arguments: Any, **keywords: Any) -> None:
+        if isinstance(keywords.get("model"), Step):
+            keywords["model"] = step_to_data(keywords["model"])
+        super().__init__(*arguments, **keywords)
+
+    def check(self) -> None:
+        if self.model is None:
+            if self.measure == "model":
+                raise Error("name the model to score with, as in `model: tree`")
+            return
+        if self.measure not in (None, "model"):
+            raise Error("give measure or model, not both")
+        with at("model"):
+            step = step_from_data(self.model)
+            if not isinstance(step, ModelStep):
+                raise Error(f"{step.kind()} predicts no target; name a step such as tree or naive_bayes")
+            if step.columns is not None:
+                raise Error("the search chooses its columns; give columns to select_features instead")
+
+    def learn(self, frame: Frame) -> Fit[Any]:
+        model: Any = None if self.model is None else step_from_data(self.model)
+        chosen = set(
+            frame.choose(self.columns, [family for family in self.takes if not model or family in model.takes])
+        )
+        names = [name for name in frame.columns if name in chosen]
+        self._check_width(len(names))
+        if model:
+            kept, merits = yield from self._by_model(frame, names, model)
+        else:
+            kept, merits = yield from self._by_measure(frame, names)
+        scores = {name: merit.shown(self.measure) for name, merit in merits.items()}
+        return {"dropped": [name for name in names if name not in kept], "kept": kept, "scores": scores}
+
+    def describe(self, learned: Any) -> list[dict[str, Any]]:
+        names = dict.fromkeys([*learned["scores"], *learned["dropped"]])
+        return [{"column": n, "score alone": learned["scores"].get(n), "kept": n in learned["kept"]} for n in names]
+
+    def _check_width(self, columns: int) -> None:
+        if not columns:
+            raise Error("there is no numeric or categorical column to choose from")
+        if self.search != "rank":
+            most = _MOST_COLUMNS[self.search] if self.model is None else _MOST_COLUMNS_TO_WRAP
+            if columns > most:
+                raise Error(f"this search takes {most:,} columns, not {columns:,}; keep the best by search rank first")
+
+    def _by_measure(self, frame: Frame, names: list[str]) -> Fit[tuple[list[str], dict[str, Merit]]]:
+        from sqlprep.models.selection import relevance, subsets
+
+        given = None if self.measure == "model" else self.measure
+        training = yield from relevance.labelled(frame, names, given)
+        measure = given or ("info_gain" if training.classes else "correlation")
+        if self.search == "rank":
+            merits = yield from relevance.merits_alone(training, measure)
+            return self._top(merits), merits
+        names, judge = yield from subsets.filter_judge(
+            subsets.sample_of(training, subsets.MOST_ROWS, self.seed), measure
+        )
+        return (yield from self._searched(names, judge))
+
+    def _by_model(self, frame: Frame, names: list[str], model: ModelStep) -> Fit[tuple[list[str], dict[str, Merit]]]:
+        from sqlprep.models.selection.subsets import sample_of
+        from sqlprep.steps import wrapping
+
+        features = model.but(columns=names).features(frame)
+        training = yield from training_of(frame, features, frame.target, model.tasks, model.task, True, model.advice)
+        training = yield from _usable(sample_of(training, wrapping.MOST_ROWS, self.seed))
+        judge = yield from wrapping.wrapper_judge(training, model, self.seed)
+        return (yield from self._searched([column.name for column in training.features], judge))
+
+    def _searched(self, names: list[str], judge: Judge) -> Fit[tuple[list[str], dict[str, Merit]]]:
+        search = Search(judge, len(names), self.n, self.min_gain, self.seed)
+        merits = {names[index]: search.merits[index,] for index in (yield from search.ranked())}
+        if self.search == "rank" or len(names) <= (self.n or 1):
+            return self._top(merits), merits
+        return [names[index] for index in (yield from getattr(search, self.search)())], merits
+
+    def _top(self, merits: dict[str, Merit]) -> list[str]:
+        if self.n:
+            return list(merits)[: self.n]
+        return [name for name, merit in merits.items() if merit.strength > self.min_gain] or list(merits)[:1]
+
+
+def _usable(training: Training) -> Fit[Training]:
+    """Without the columns from which no model can learn."""
+    from sqlprep.models.selection.relevance import category_codes
+
+    codes = yield from category_codes(training)
+    present = yield from aggregate(training.rows, *(count(comparable(column)) for column in training.features))
+    columns = [column for column, n in zip(training.features, present, strict=True) if n]
+    return replace(training, features=[c for c in columns if c.name in codes or c.type.family == "numeric"])

@@ -1,0 +1,2 @@
+- steps: [{derive: {verdict: "y = 'yes'"}}, drop_leaks]
+- {target: height, steps: [{derive: {inches: "height * 39.37"}}, {drop_leaks: {columns: [inches, grade, day]}}]}

@@ -1,0 +1,4 @@
+- {n: 3, columns: [amount, tiny, city, grade, member, empty, blank]}
+- {search: forward, measure: gini, n: 2, columns: [amount, constant, city, grade, empty]}
+- {target: height, steps: [{select_features: {search: backward, columns: [amount, price, grade]}}]}
+- {n: 1, model: naive_bayes, columns: [amount, grade]}
