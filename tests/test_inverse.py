@@ -127,6 +127,7 @@ def test_some_indicators_are_not_enough():
         (["scale"], {"Rooms": [1]}, None, "nothing to turn back in 'Rooms'"),
         (["scale"], {"rooms": ["a"]}, None, "is VARCHAR, but the step gave a number"),
         (["scale"], {"guess": [1]}, {"guess": "room"}, "did you mean 'rooms'"),
+        (["scale"], {"guess": [1]}, "rooms", "like maps a column"),
         (["scale"], {"guess": [1]}, {"gues": "rooms"}, "did you mean 'guess'"),
         ([{"scale": {"by": "town"}}], {"rooms": [1]}, None, "needs the column 'town'"),
         ([{"scale": {"by": "town"}}, "impute"], {"rooms": [1], "town": ["a"]}, None, "as the step saw it"),

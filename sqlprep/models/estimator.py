@@ -14,6 +14,7 @@ class Estimator:
 
     fills: ClassVar[tuple[Family, ...]] = ("numeric",)
     reads: ClassVar[tuple[Family, ...]] = ("numeric",)
+    usually_reads: ClassVar[tuple[Family, ...]] = ()  # without `using`, if that is less than `reads`
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = options  # the step's parameters

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sqlprep.compile.compiler import compile_query
 from sqlprep.compile.quoting import table_parts
 from sqlprep.core.dialects import dialect_named
+from sqlprep.core.errors import Error
 from sqlprep.core.expr import Name
 from sqlprep.core.frame import check_names
 from sqlprep.core.relation import Source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def inverse(fitted: "Fitted", data: Any, like: Mapping[str, str]) -> Table:
+    _check(like)
     table = as_table(data)
     frames = fitted.frames(Name("data"), table.database.dialect)
     frame = inverse_frame(
@@ -30,6 +32,7 @@ def inverse(fitted: "Fitted", data: Any, like: Mapping[str, str]) -> Table:
 
 
 def inverse_sql(fitted: "Fitted", table: str, dialect: str, columns: Names | None, like: Mapping[str, str]) -> str:
+    _check(like)
     chosen = dialect_named(dialect)
     name = Name(*table_parts(table, chosen))
     frames = fitted.frames(name, chosen)
@@ -40,3 +43,8 @@ def inverse_sql(fitted: "Fitted", table: str, dialect: str, columns: Names | Non
     given = input_columns({each: result.get(each, DOUBLE) for each in names})
     frame = inverse_frame(Source(name, names), given, like, fitted.recipe.steps, fitted.learned, frames)
     return compile_query(result_of(frame)[0], chosen)
+
+
+def _check(like: Any) -> None:
+    if not isinstance(like, Mapping) or not all(isinstance(name, str) for pair in like.items() for name in pair):
+        raise Error(f"like maps a column to the one whose units it is in, as in {{'guess': 'price'}}, not {like!r:.80}")

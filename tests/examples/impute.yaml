@@ -6,5 +6,5 @@
 - {by: grade, columns: [amount, city, member, day]}
 - {method: mean, by: y, columns: [price, tiny]}
 - {method: regression, columns: [amount, price, empty]}
-- {method: [mean, mode, regression], by: y, columns: tiny, using: [height, price]}
+- {method: [mean, mode, regression], by: y, columns: tiny, using: [height, price, member]}
 - {method: knn, k: 3, columns: [price, grade, member], using: [height, amount, city]}

@@ -87,6 +87,18 @@ def test_regression_by_group_matches_scikit_learn():
     np.testing.assert_allclose(filled(data, columns="x", method="regression", by="g")["x"], wanted, atol=1e-12)
 
 
+def test_regression_on_a_category_matches_scikit_learn():
+    data = gappy(groups=20).eval("x = x + g").astype({"g": str})
+    encoded = pd.get_dummies(data[["a", "g"]], dtype=float)
+    line = LinearRegression().fit(encoded[data.x.notna()], data.x.dropna())
+    fitted, result = recipe({"impute": {"columns": "x", "method": "regression", "using": ["g", "a"]}}).fit_with_result(
+        data
+    )
+    np.testing.assert_allclose(result.to_arrow()["x"], data.x.fillna(pd.Series(line.predict(encoded))))
+    unseen = data.head(1).assign(g="new", a=data.dropna().a.mean(), x=np.nan)
+    assert fitted.transform(unseen).to_arrow()["x"].to_pylist() == [pytest.approx(data.x.mean())]
+
+
 def test_columns_that_predict_each_other_with_missing_predictors():
     data = {"a": [1, 2, 3, None, 5, None], "b": [3, 5, 7, 9, None, None]}
     assert filled(data, method="regression") == {

@@ -39,8 +39,9 @@ class Impute(GroupedStep, ValueStep):
 
     `regression` fits a line to each column from up to 499 others, as they were before this step, with 50,000 slopes in
     all at most. A missing predictor stands at its mean, a constant one has no effect, and collinear ones share theirs.
-    The line is fitted on the complete rows, or where those are few, on all rows that have the column. A method that
-    reads other columns takes 50 groups of `by` at most.
+    The line is fitted on the complete rows, or where those are few, on all rows that have the column. It reads
+    only numbers unless `using` asks for a category, which gets a slope for each of its values, 100 at most. A method
+    that reads other columns takes 50 groups of `by` at most.
 
     `knn` takes the mean or commonest value of the k nearest training rows that have one, measured as the step `knn`
     does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000.
@@ -131,7 +132,8 @@ class Impute(GroupedStep, ValueStep):
         return sum(float(value) / len(found) for value in found)
 
     def _learn_models(self, frame: Frame, estimator: Estimator) -> Fit[Any]:
-        offered = set(frame.choose(self.using, estimator.reads))
+        reads = estimator.usually_reads if self.using is None and estimator.usually_reads else estimator.reads
+        offered = set(frame.choose(self.using, reads))
         if leaks := [name for name in offered if frame[name].role == "target"]:
             raise Error(f"using names the target {leaks[0]!r}, which would leak; to fill class by class, name it in by")
         using = {}
