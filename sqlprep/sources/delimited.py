@@ -135,7 +135,9 @@ def _names(layout: Layout, request: Request) -> list[str]:
         return column_names(options.names)
     if not header and options.header is None and request.found.get("header") is not False:
         warn(f"line {layout.first_line:,} looks like data, so the columns are column1 and so on; `header` settles it")
-    return column_names([cell.strip() for cell in header.cells] if header else [""] * layout.width)
+    names = column_names([cell.strip() for cell in header.cells] if header else [""] * layout.width)
+    fitted = {name.lower(): name for name in request.schema}
+    return [fitted.get(name.lower(), name) for name in names]
 
 
 def _cells(files: list[TextFile], copies: list[Scratch] | None, large: bool, keeps_spaces: bool) -> Cells:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 
 from sqlprep.core.errors import Error
+from sqlprep.sources.header_row import column_kind, has_known_names, is_header, is_series, names_values
 from sqlprep.sources.options import Request
 from sqlprep.sources.records import NO_DELIMITER, Record, Style, kind_of, records
 
@@ -44,7 +45,7 @@ class Layout:
     @cached_property
     def first_kind(self) -> str:
         """What the first column holds."""
-        return _column_kind([row for row in self.rows if len(row.filled) > 1] or self.rows, 0)
+        return column_kind([row for row in self.rows if len(row.filled) > 1] or self.rows, 0)
 
 
 def find_layout(lines: Iterator[str], request: Request) -> Layout:
@@ -73,6 +74,8 @@ def find_layout(lines: Iterator[str], request: Request) -> Layout:
 
     tried = [delimiter] if delimiter else [mark for mark in DELIMITERS if any(mark in line for line in head)]
     found = [each for each in map(layout, tried) if each and (delimiter or _is_table(each))]
+    if not found and not delimiter and (spaced := layout(" ")) and _is_aligned(spaced):
+        found = [spaced]
     best = max(found, key=_score) if found else None if delimiter else layout(NO_DELIMITER)
     if best is None or not any(line.strip(DELIMITERS + " \r\n") for line in head):
         raise Error(f"it has no rows{f' after line {skipped:,}' if skipped else ''}")
@@ -100,7 +103,7 @@ def _layout(style: Style, rows: list[Record], request: Request) -> Layout:
     start = 0 if request.options.skip is not None else _start(rows, request)
     first, below = rows[start], rows[start + 1 :]
     header = request.options.header
-    if not (_is_header(first, below, request) if header is None else header):
+    if not (is_header(first, below, request) if header is None else header):
         return Layout(style, rows[:start], None, rows[start:], first.line)
     return Layout(style, rows[:start], first, below, first.line + len(re.split("\r\n|\r|\n", first.raw)))
 
@@ -119,10 +122,17 @@ def _is_table(layout: Layout) -> bool:
         return True
     if layout.width == 2 and not layout.header and all(kind_of(row.raw) != "word" for row in rows):  # decimal commas
         return False
-    if [len(title.raw.split()) for title in layout.titles] == [1] and not _heads_values(rows[0], rows[1:]):
+    if [len(title.raw.split()) for title in layout.titles] == [1] and not names_values(rows[0], rows[1:]):
         return False  # the supposed title is the one column's name
     several = sum(len(row.cells) > 1 for row in rows)
-    return several > 1 and (2 * several > len(rows) + len(layout.titles) or _heads_values(rows[0], rows[1:]))
+    return several > 1 and (2 * several > len(rows) + len(layout.titles) or names_values(rows[0], rows[1:]))
+
+
+def _is_aligned(layout: Layout) -> bool:
+    """Spaces divide columns only in an even table that is mostly numbers."""
+    numbers = sum(column_kind(layout.rows, place) == "number" for place in range(min(layout.width, 50)))
+    even = not layout.titles and all(len(row.cells) == layout.width for row in layout.rows)
+    return even and layout.width > 2 and 2 * numbers > min(layout.width, 50)
 
 
 def _score(layout: Layout) -> float:
@@ -143,13 +153,13 @@ def _start(rows: list[Record], request: Request) -> int:
     if width == 1 or (not rows[0].raw.startswith("#") and len(rows[0].filled) >= width):
         return 0
     for index, row in enumerate(rows[:MOST_TITLES]):
-        if _has_known_names(row, request):
+        if has_known_names(row, request):
             return index
         above, below = rows[:index], rows[index + 1 :]
         if not above or row.cells[0].startswith("# ") or len(row.filled) < 2 or 2 * len(row.filled) <= width:
             continue
-        heads_values = _heads_values(row, below)
-        all_words = "number" not in map(kind_of, row.cells) or _is_series(row)
+        heads_values = names_values(row, below)
+        all_words = "number" not in map(kind_of, row.cells) or is_series(row, below)
         if all(_is_title(title, row, width, heads_values, all_words) for title in above):
             return index
     return 0
@@ -164,65 +174,3 @@ def _is_title(title: Record, first: Record, width: int, heads_values: bool, all_
     if len(title.cells) == 1 or (all_words and filled == 1 and bool(title.cells[0].strip()) and width > 2):
         return kind_of(title.cells[0]) == "word"
     return all_words and 2 * len(title.cells) <= width
-
-
-def _column_kind(rows: list[Record], place: int) -> str:
-    kinds = Counter(kind_of(row.cells[place]) for row in rows[:30] if place < len(row.cells))
-    del kinds["blank"]
-    return max(kinds, key=kinds.__getitem__, default="blank")
-
-
-def _pairs(row: Record, below: list[Record]) -> list[tuple[str, str]]:
-    """For each column of numbers or dates: what the row holds there, and what the column does."""
-    full = [each for each in below[:60] if len(each.filled) > 1] or below
-    pairs = ((kind_of(cell), _column_kind(full, place)) for place, cell in enumerate(row.cells[:300]))
-    return [(own, column) for own, column in pairs if column in ("number", "date") and own != "blank"]
-
-
-def _heads_values(row: Record, below: list[Record]) -> bool:
-    """Whether it is a row of names above numbers or dates."""
-    pairs = _pairs(row, below)
-    return bool(pairs) and (all(own != column for own, column in pairs) or _is_series(row))
-
-
-def _is_series(row: Record) -> bool:
-    """Names such as 2019, 2020, 2021, or the 0, 1, 2 that pandas writes."""
-    cells = [cell for cell in row.filled if kind_of(cell) != "word"]
-    if not cells or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
-        return False
-    numbers = list(map(int, cells))
-    if all(1800 <= number <= 2200 for number in numbers):
-        steps = {later > earlier for earlier, later in pairwise(numbers) if later != earlier}
-        return len(steps) == 1 and len(set(numbers)) == len(numbers)
-    return len(numbers) > 2 and numbers == list(range(len(numbers)))
-
-
-def _is_only_quoted(row: Record, below: list[Record]) -> bool:
-    """Whether its numbers stand in quotes, and none below do."""
-    quoted = re.compile(r'"[-+.\d]+"')
-    return len(quoted.findall(row.raw)) >= list(map(kind_of, row.cells)).count("number") > 0 and not any(
-        quoted.search(each.raw) for each in below
-    )
-
-
-def _has_known_names(row: Record, request: Request) -> bool:
-    known = {name.lower() for name in request.options.names or request.schema}
-    return 2 * len(known.intersection(map(str.lower, row.filled))) > len(known) > 0
-
-
-def _is_header(row: Record, below: list[Record], request: Request) -> bool:
-    if _has_known_names(row, request):
-        return True
-    if request.found.get("header") is False:
-        return False
-    if pairs := _pairs(row, below):
-        return any(own != column for own, column in pairs) or _is_series(row) or _is_only_quoted(row, below)
-    if request.options.names:
-        return False
-    if not below:
-        return all(kind_of(cell) in ("word", "blank") for cell in row.cells) or _is_series(row)
-    others = [each.cells for each in below if each.cells != row.cells]
-    recurring = sum(
-        any(cells[place : place + 1] == [cell] for cells in others) for place, cell in enumerate(row.cells) if cell
-    )
-    return 2 * recurring <= len(row.cells) or len(row.cells) == 1  # names do not come again as values

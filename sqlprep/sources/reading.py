@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -56,11 +57,11 @@ class _Files:
     """The files of one source. It reads them on request, and keeps the last result."""
 
     def __init__(self, source: Paths, given: dict[str, Any]) -> None:
-        self._piped = _standard_input() if source == "-" else None
+        self._piped = _piped(source)
         self._paths = [self._piped.path] if self._piped else find_files(source)
         self.origins = () if self._piped else tuple(self._paths)
         named = str(source) if isinstance(source, str | os.PathLike) else listing(map(str, source), 2)
-        self._place = "standard input" if self._piped else named
+        self._place = "standard input" if source == "-" else named
         self._given = given
         self._last: tuple[Request, Table] | None = None
         self._relations: set[Relation] = set()
@@ -132,7 +133,7 @@ def _format_of(file: Path) -> str:
     with open_bytes(file) as opened:
         start = opened.read(1 << 16)
     if not start:
-        raise Error(f"{file.name} is empty")
+        raise Error(f"the file {file.name} is empty")
     if start.startswith(b"PAR1\x15"):
         return "parquet"
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -146,12 +147,18 @@ def _format_of(file: Path) -> str:
     return "json" if re.match(rb'\s*+\[?\s*+\{\s*+"', start) else "csv"
 
 
-def _standard_input() -> Scratch:
-    if sys.stdin is None or sys.stdin.isatty():
+def _piped(source: Paths) -> Scratch | None:
+    """A copy of what comes through a pipe, which can be read only once."""
+    if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise Error("`-` reads standard input, but nothing is piped in")
+    if source != "-" and not (isinstance(source, str | os.PathLike) and Path(source).is_fifo()):
+        return None
     scratch = Scratch()
-    with scratch.path.open("wb") as file:
-        shutil.copyfileobj(sys.stdin.buffer, file)
+    with (
+        scratch.path.open("wb") as file,
+        nullcontext(sys.stdin.buffer) if source == "-" else Path(str(source)).open("rb") as pipe,
+    ):
+        shutil.copyfileobj(pipe, file)
     if not scratch.path.stat().st_size:
-        raise Error("standard input is empty")
+        raise Error(f"{'standard input' if source == '-' else source} is empty")
     return scratch

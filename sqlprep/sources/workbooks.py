@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +43,15 @@ def _lines(path: Path, wanted: str | int | None) -> Iterator[str]:
 def _sheet(book: Any, wanted: str | int | None) -> Any:
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
+    named = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted in names:
-        return book.get_sheet_by_name(wanted)
+        return named(wanted)
     if str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(names):
-        return book.get_sheet_by_name(names[int(str(wanted)) - 1])
+        return named(names[int(str(wanted)) - 1])
     if wanted is not None:
         raise unknown("sheet", wanted, names)
     visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
-    for sheet in map(book.get_sheet_by_name, visible):
+    for sheet in map(named, visible):
         if sheet.start is not None:
             if len(visible) > 1:
                 warn(f"read the sheet {sheet.name!r}; `sheet` chooses among {listing(visible)}")

@@ -68,6 +68,25 @@ def test_damaged_delimited_text(file):
     assert min(seen["read"], seen["refused"]) > 10
 
 
+def test_a_large_file_is_read_like_a_small_one(file, monkeypatch):
+    def outcome(path, large):
+        monkeypatch.setattr("sqlprep.sources.delimited.LARGE", 0 if large else 1 << 30)
+        try:
+            return sp.read(path).to_arrow()
+        except sp.Error as error:
+            return str(error)
+
+    monkeypatch.setattr("sqlprep.sources.layout.HEAD_ROWS", 8)  # so that the damage lies beyond the first rows
+    monkeypatch.setattr("sqlprep.sources.delimited.TAIL", 30)
+    rows = 'Ana,1,2.5\n"B, C",2,\n' * 4
+    for seed in range(60):
+        rng = random.Random(seed)
+        top, end = rng.choice(["", "\n", "A title\n\n", "\ufeff"]), rng.choice(["\n", "\r\n", "\r"])
+        text = f"{top}a,b,c\n{rows}{damaged(rows, rng)}\n{rows}".replace("\n", end)
+        path = file(text)
+        assert outcome(path, True) == outcome(path, False), repr(text)
+
+
 def test_the_table_finder_accounts_for_every_row_of_noise():
     for seed in range(2000):
         rng = random.Random(seed)

@@ -44,6 +44,10 @@ def test_one_row_is_read_like_the_fitted_file(file, tmp_path):
     }  # fmt: skip
 
 
+def test_a_header_may_change_its_case(file, tmp_path):
+    assert rows(fitted_on(file(FIRST), tmp_path).transform(file(NEXT.upper()))) == [NEXT_ROW]
+
+
 def test_what_the_new_file_shows_comes_first(file, tmp_path):
     fitted = fitted_on(file(FIRST), tmp_path)
     with pytest.warns(sp.DataWarning, match="month-first here"):
