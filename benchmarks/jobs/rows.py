@@ -4,7 +4,7 @@ from job import LABELS, NUMBERS, Job
 
 ROLES = {"id": "id", "target": "y"}
 KEYS = ["c2", "c3", "c4"]
-RATES = {"c4": [f"v{index}" for index in range(0, 1000, 2)], "rate": [index / 8 for index in range(500)]}
+RATES = {"c4": [f"cat_{index}" for index in range(0, 1000, 2)], "rate": [index / 8 for index in range(500)]}
 
 
 def with_pandas(change):

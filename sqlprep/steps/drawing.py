@@ -30,6 +30,11 @@ class DrawingStep(MeasuringStep, RandomStep, abstract=True):
     def training_only(self) -> bool:
         return True
 
+    @property
+    def settled_by_sample(self) -> bool:
+        """The sample shows which strata are continuous, and where to cut them."""
+        return bool(self.stratify)
+
     def learn(self, frame: Frame) -> Fit[Any]:
         return learn_strata(frame, self.stratify)
 

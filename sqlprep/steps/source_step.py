@@ -32,6 +32,10 @@ class SourceStep(MeasuringStep, abstract=True):
                 source = columns_of_frame(source)
         super().__init__(**({} if source is None else {"source": source}), **options)
 
+    @property
+    def settled_by_sample(self) -> bool:
+        return True
+
     def check(self) -> None:
         if isinstance(self.source, dict):
             schema_of(self.source)

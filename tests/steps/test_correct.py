@@ -35,6 +35,11 @@ def test_an_enum_gains_the_new_value():
     assert result.to_arrow()["e"].to_pylist() == ["lo", "it's"]
 
 
+def test_text_without_quotes_gets_a_hint():
+    with pytest.raises(sp.Error, match="meant as text, write \"'RJ'\""):
+        prepare({"uf": ["Rio"]}, {"correct": {"where": "uf = 'Rio'", "set": {"uf": "RJ"}}})
+
+
 def test_the_target_may_be_absent():
     fitted = recipe({"correct": {"where": "x = 1", "set": {"y": "y + 1", "x": 0}}}, target="y").fit(
         {"x": [1], "y": [1]}

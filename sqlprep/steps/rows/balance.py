@@ -1,13 +1,15 @@
+from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from sqlprep.core.errors import Error, at, listing, warn
-from sqlprep.core.expr import Expr
+from sqlprep.core.expr import Expr, Ref, sql
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import cast, coalesce, code, is_present, pick, when
+from sqlprep.core.functions import cast, coalesce, code, count, is_present, pick, when
 from sqlprep.core.options import option
+from sqlprep.core.relation import Join, Relation, select
 from sqlprep.core.requests import Fit
 from sqlprep.core.types import DOUBLE, as_value_of
 from sqlprep.statistics.overall import Overall
@@ -53,6 +55,8 @@ class Balance(MeasuringStep, RandomStep):
 
     def learn(self, frame: Frame) -> Fit[Any]:
         target = frame[frame.choose(frame.target.name, ("categorical", "numeric", "temporal"))[0]]
+        if frame.statistics is not None:  # the query counts the classes itself
+            return None
         counts = (yield from Overall(frame, target).categories(MOST_CLASSES, _NOT_CLASSES)).counts
         if target.type.family == "numeric" and len(counts) > 10 and any(value % 1 for value in counts):
             raise Error(f"the target {target.name!r} is continuous; {_NOT_CLASSES}")
@@ -75,7 +79,7 @@ class Balance(MeasuringStep, RandomStep):
 
     def build(self, frame: Frame, learned: Any, found: Measured | None) -> Frame:
         if self.method == "weights":
-            return frame.add([Column(self.name, DOUBLE, self._weight(frame, learned["classes"]), role="weight")])
+            return self._weighted(frame, learned)
         cut, takes_part = portions(self._ranking(frame), self._boundaries, found), _takes_part(frame)
         if self.method == "undersample":
             return self.drawn(cut.frame.keep_rows(~takes_part | cut.index.equals(0)))
@@ -105,12 +109,30 @@ class Balance(MeasuringStep, RandomStep):
         strata = strata_of(frame, frame.target.name, None)
         return Ranking(frame, lambda key: self.draw(frame, key), strata, among=_takes_part(frame))
 
-    def _weight(self, frame: Frame, classes: list[dict[str, Any]]) -> Expr:
-        target = frame.need(frame.target.name)
-        index = code(target.value, target.type, [each["class"] for each in classes])
-        index = index if frame.is_train is None else when(frame.is_train, index)
-        weight = cast(coalesce(pick(index, [each["weight"] for each in classes], DOUBLE), 1.0), DOUBLE)
-        return weight if frame.weight is None else weight * frame.weight.number
+    def _weighted(self, frame: Frame, learned: Any) -> Frame:
+        target, joins = frame.need(frame.target.name), []
+        if learned is None:
+            weights = _class_weights(frame)
+            joins = [Join(weights, "w", target.value.equals(Ref("label", "w")), left=True)]
+            costs = {as_value_of(target.type, value): cost for value, cost in (self.costs or {}).items()}
+            weight = Ref("weight", "w") * _by_class(target, costs) if costs else Ref("weight", "w")
+        else:
+            weight = _by_class(target, {each["class"]: each["weight"] for each in learned["classes"]})
+        weight = cast(when(_takes_part(frame), weight, 1.0), DOUBLE)
+        weight = weight if frame.weight is None else weight * frame.weight.number
+        weighted = frame.add([Column(self.name, DOUBLE, weight, role="weight")], joins=joins)
+        return replace(weighted, reordered=True) if joins else weighted
+
+
+def _by_class(target: Column, factors: dict[Any, float]) -> Expr:
+    return coalesce(pick(code(target.value, target.type, list(factors)), list(factors.values()), DOUBLE), 1.0)
+
+
+def _class_weights(frame: Frame) -> Relation:
+    labels = select(frame.relation, {"label": frame.target.value}, f"{frame.label}_labels", where=_takes_part(frame))
+    label = Ref("label")
+    counts = select(labels, {"label": label, "n": count()}, f"{frame.label}_classes", group_by=[label])
+    return select(counts, {"label": label, "weight": sql("rows/balance.weight", Ref("n"))}, f"{frame.label}_weights")
 
 
 def _takes_part(frame: Frame) -> Expr:

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from sqlprep.compile.expressions import Parsed, parse_condition, parse_expression
@@ -55,7 +56,12 @@ def _new_value(frame: Frame, column: Column, text: str) -> tuple[Expr, Type]:
     own = DOUBLE if column.type.kind == "float" else column.type
     if text.strip().upper() == "NULL":
         return NULL, own
-    parsed = parse_expression(text, frame)
+    try:
+        parsed = parse_expression(text, frame)
+    except Error as error:
+        if own.kind in ("text", "enum") and re.fullmatch(r"[\w ]+", text):
+            raise Error(f"{error}. If this is meant as text, write \"'{text}'\"") from None
+        raise
     for read in () if column.absent else parsed.columns:
         frame.need(read.name)
     if (word := _plain_text(text)) is not None:

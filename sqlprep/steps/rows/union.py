@@ -99,8 +99,9 @@ def _stacked(frame: Frame, other: Frame, hidden: dict[str, Expr]) -> Frame:
         if counterpart(frame, theirs.name) is None:
             bottom.append(_as(theirs, DOUBLE if theirs.type.kind == "float" else theirs.type))
             top.append(Column(theirs.name, bottom[-1].type, _nothing(bottom[-1].type)))
-    upper = replace(frame, label=f"{frame.label}_top").project(top)
-    lower = other.project(bottom, hidden={name: hidden.get(name, NULL) for name in upper.hidden})
+    carried = tuple(name for name in frame.hidden if name in hidden)
+    upper = replace(frame, label=f"{frame.label}_top", hidden=carried).project(top)
+    lower = other.project(bottom, hidden={name: hidden[name] for name in carried})
     call = sql("rows/other_table.stacked", upper.relation, lower.relation)
     relation = Query(f"{frame.label}_stacked", upper.relation.names, call, carries=True)
     columns = {name: replace(column, expr=Ref(name), filled=None) for name, column in upper.columns.items()}
