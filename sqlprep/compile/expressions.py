@@ -1,6 +1,6 @@
 """Users' expressions: parsed, checked and typed before any data is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -9,7 +9,9 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from sqlprep.compile.translation import generate
+from sqlprep.compile.guards import check_node, guard_domains
+from sqlprep.compile.portable.terms import Term, Unportable
+from sqlprep.core.conversions import can_convert, convert, try_convert
 from sqlprep.core.dialects import DUCKDB, Dialect
 from sqlprep.core.errors import Error
 from sqlprep.core.expr import Call, Expr, Lit, sql
@@ -19,26 +21,18 @@ from sqlprep.core.types import BIGINT, BOOLEAN, DOUBLE, TEXT, Type, of_duckdb
 
 LONGEST_EXPRESSION = 100_000
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Neg)
-_NOT_SCALAR = (exp.Query, exp.Subquery, exp.Table, exp.Command, exp.DDL, exp.DML, exp.Alias, exp.Window, exp.Columns)
-_NOT_SCALAR_EITHER = (exp.Explode, exp.Unnest, exp.Placeholder, exp.Parameter, exp.PositionalColumn)
-# These give other values on another day, run or machine, or read more than the row.
-_UNSTABLE = frozenset(
-    """random rand uuid uuidv4 uuidv7 gen_random_uuid now today current_date current_time current_timestamp
-    get_current_timestamp get_current_time transaction_timestamp current_localtime current_localtimestamp localtime
-    localtimestamp ago setseed nextval currval getenv getvariable current_setting current_query current_user
-    current_database current_schema current_catalog sleep_ms write_log unlist""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
 class Formula:
-    """An expression whose columns and texts are placeholders. It stands where a template's address would."""
+    """An expression in DuckDB's SQL whose columns and texts are placeholders. It stands for a template's address."""
 
     text: str
     types: tuple[Type, ...]  # of the placeholders
 
     def text_for(self, dialect: Dialect) -> str:
-        return self.text if dialect is DUCKDB else generate(sqlglot.parse_one(self.text, read="duckdb"), dialect)
+        assert dialect is DUCKDB, "for other dialects, an expression is rewritten into templates"
+        return self.text
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +54,7 @@ class Parsed:
 
 
 def parse_condition(text: str, frame: Frame) -> Parsed:
-    parsed = parse_expression(text, frame)
+    parsed = _parsed(text, frame, aggregate=False)
     if parsed.type != BOOLEAN:
         raise Error(f"{text!r} gives {parsed.type}, but a condition must be true or false")
     return parsed
@@ -68,12 +62,24 @@ def parse_condition(text: str, frame: Frame) -> Parsed:
 
 def parse_expression(text: str, frame: Frame, aggregate: bool = False) -> Parsed:
     """One scalar expression over the frame's columns, or with `aggregate` one aggregate expression."""
+    parsed = _parsed(text, frame, aggregate)
+    if frame.dialect is DUCKDB or parsed.type == DOUBLE:
+        return parsed
+    return Parsed(cast(parsed.expr, parsed.type), parsed.type, parsed.columns)
+
+
+def _parsed(text: str, frame: Frame, aggregate: bool) -> Parsed:
     try:
         tree = _checked(text, aggregate)
         try:
             return _bound(tree.copy(), frame, aggregate, widen=True)
         except duckdb.BinderException:  # dates take only narrow integers
             return _bound(tree.copy(), frame, aggregate, widen=False)
+    except Unportable as what:
+        raise Error(
+            f"{frame.dialect.name} would not give DuckDB's values for {what}, in {text!r:.200}; "
+            "write it with the functions that every dialect has, or run the recipe on DuckDB"
+        ) from None
     except RecursionError:
         raise Error("the expression is nested too deeply; split it into several steps") from None
     except (duckdb.Error, SqlglotError) as error:
@@ -94,58 +100,80 @@ def _checked(text: str, aggregate: bool) -> exp.Expr:
         raise Error(f"{text!r:.200} is not one expression; subqueries and statements are not allowed")
     for node in trees[0].walk():
         node.comments = None
-        if isinstance(node, _NOT_SCALAR + _NOT_SCALAR_EITHER) or (
-            isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count)
-        ):
-            raise Error(f"{text!r:.200} must read one row at a time: no subquery, table, window or star")
-        if isinstance(node, exp.Func) and (name := _function_name(node)) in _UNSTABLE:
-            raise Error(f"{name} would give other rows on each run; write the value out in {text!r:.200}")
-        if isinstance(node, exp.AggFunc) and not aggregate:
-            raise Error(f"{text!r:.200} must read one row at a time; to summarise rows, use the aggregate step")
+        check_node(node, text, aggregate)
     return trees[0]
 
 
-def _function_name(node: exp.Func) -> str:
-    return (node.name if isinstance(node, exp.Anonymous) else node.sql_name()).lower()
+class _Slots:
+    """The values that an expression's placeholders stand for."""
+
+    def __init__(self) -> None:
+        self.terms: dict[str, Term] = {}
+
+    def add(self, expr: Expr, of: Type) -> exp.Expr:
+        self.terms[name := f"__p{len(self.terms)}__"] = Term(expr, of)
+        return exp.column(name)
+
+    def type_of(self, node: exp.Expr, beside: str | None = None) -> Type:
+        types = {column.name: self.terms[column.name].type for column in node.find_all(exp.Column)}
+        return _type_of(node.sql("duckdb"), types, beside)
+
+    def formula(self, node: exp.Expr) -> Expr:
+        root = exp.paren(node)
+        for literal in list(_risky_texts(root)):
+            literal.replace(self.add(Lit(literal.name), TEXT))
+        columns = list(root.find_all(exp.Column))
+        places = {name: place for place, name in enumerate(dict.fromkeys(column.name for column in columns))}
+        for column in columns:
+            column.replace(exp.column(f"__p{places[column.name]}__"))
+        terms = [self.terms[name] for name in places]
+        formula = Formula(root.this.sql("duckdb"), tuple(term.type for term in terms))
+        return Call(formula, tuple(term.expr for term in terms), ())
 
 
 def _bound(tree: exp.Expr, frame: Frame, aggregate: bool, widen: bool) -> Parsed:
-    root = exp.paren(tree, copy=False)
-    arguments: list[tuple[Expr, Type]] = []
+    root, slots = exp.paren(tree, copy=False), _Slots()
     read: dict[str, Column] = {}
-
-    def placeholder(expr: Expr, of: Type) -> exp.Expr:
-        arguments.append((expr, of))
-        return exp.column(f"__p{len(arguments) - 1}__")
-
     for node in list(root.find_all(exp.Column)):
         first, *fields = node.parts
         column = frame[_spelling(first.name, frame)]
         read[column.name] = column
         value, of = column.value, {"float": DOUBLE, "enum": TEXT}.get(column.type.kind, column.type)
-        if (
-            widen
-            and isinstance(node.parent, _ARITHMETIC)
-            and of.kind == "integer"
-            and of != BIGINT
-            and BIGINT.holds(of)
-        ):
+        is_narrow = of.kind == "integer" and of != BIGINT and BIGINT.holds(of)
+        if widen and is_narrow and isinstance(node.parent, _ARITHMETIC):
             value, of = cast(value, BIGINT), BIGINT
-        node.replace(exp.Dot.build([placeholder(value, of), *fields]) if fields else placeholder(value, of))
-    for division in list(root.find_all(exp.Div, exp.IntDiv, exp.Mod)):
-        # Engines variously fail, give NULL or give infinity. Here it is NULL on all.
-        if not (division.right.is_number and float(division.right.to_py())):
-            division.set("expression", exp.Nullif(this=division.right.unnest(), expression=exp.Literal.number(0)))
-    result = _type_of(root.this.sql("duckdb"), tuple(of for _, of in arguments), aggregate)
-    for literal in list(_risky_texts(root)):
-        literal.replace(placeholder(Lit(literal.name), TEXT))
-    formula = Formula(root.this.sql("duckdb"), tuple(of for _, of in arguments))
-    expr: Expr = Call(formula, tuple(value for value, _ in arguments), ())
+        node.replace(exp.Dot.build([slots.add(value, of), *fields]) if fields else slots.add(value, of))
+    guard_domains(root)
+    for median in list(root.find_all(exp.Median, exp.PercentileCont)):  # DuckDB would not interpolate decimals
+        if not isinstance(median.this, exp.Distinct | exp.Literal) and slots.type_of(median.this).kind == "decimal":
+            median.set("this", exp.cast(median.this, "DOUBLE"))
+    # An aggregate cannot stand beside a bare column, and a scalar cannot stand beside an aggregate.
+    result = slots.type_of(root.this, "COUNT(*)" if aggregate else "one")
+    expr = _for_duckdb(root, slots) if frame.dialect is DUCKDB else _for_others(root, slots, frame.dialect)
     if result.kind == "float":
         expr, result = sql("dialect/numbers.without_nan", cast(expr, DOUBLE)), DOUBLE
     elif result.kind == "enum":
         expr = cast(expr, TEXT)
     return Parsed(expr, result, list(read.values()))
+
+
+def _for_duckdb(root: exp.Expr, slots: _Slots) -> Expr:
+    """As it was written, but casts follow the rules of the cast step."""
+    for node in reversed(list(root.find_all(exp.Cast))):
+        if node.find_ancestor(exp.Lambda, exp.Comprehension) or node.find(exp.Column) is None:
+            continue
+        source, to = slots.type_of(node.this), slots.type_of(node)
+        if "other" not in (source.kind, to.kind) and to.kind != "enum" and can_convert(source, to):
+            value = (try_convert if isinstance(node, exp.TryCast) else convert)(slots.formula(node.this), source, to)
+            if value is not None:
+                node.replace(slots.add(value, to))
+    return slots.formula(root.this)
+
+
+def _for_others(root: exp.Expr, slots: _Slots, dialect: Dialect) -> Expr:
+    from sqlprep.compile.portable.rewriting import rewritten
+
+    return rewritten(root, slots.terms, dialect, _type_of).expr
 
 
 def _risky_texts(root: exp.Expr) -> Iterator[exp.Literal]:
@@ -160,15 +188,16 @@ def _spelling(name: str, frame: Frame) -> str:
     return name if name in frame.columns else next((c for c in frame.columns if c.lower() == name.lower()), name)
 
 
-@lru_cache(maxsize=1024)
-def _type_of(text: str, types: tuple[Type, ...], aggregate: bool) -> Type:
+def _type_of(text: str, types: Mapping[str, Type], beside: str | None = None) -> Type:
+    return _probed(text if beside is None else f"{text}, {beside}", tuple(types.items()))
+
+
+@lru_cache(maxsize=4096)
+def _probed(items: str, types: tuple[tuple[str, Type], ...]) -> Type:
     """Asks DuckDB's binder, which also finds unknown functions and wrong arguments."""
     with _sandbox().cursor() as cursor:
-        columns = [f"CAST(NULL AS {cursor.sqltype(of.name)}) AS __p{index}__" for index, of in enumerate(types)]
-        # An aggregate cannot stand beside a bare column, and a scalar cannot stand beside an aggregate.
-        beside = "COUNT(*)" if aggregate else "one"
-        probe = f"SELECT {text}, {beside} FROM (SELECT {', '.join(['1 AS one', *columns])})"
-        return of_duckdb(cursor.sql(probe).types[0])
+        columns = [f"CAST(NULL AS {cursor.sqltype(of.name)}) AS {name}" for name, of in types]
+        return of_duckdb(cursor.sql(f"SELECT {items} FROM (SELECT {', '.join(['1 AS one', *columns])})").types[0])
 
 
 @cache

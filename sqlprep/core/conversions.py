@@ -38,6 +38,18 @@ def convert(x: Expr, source: Type, to: Type, what: str = "this value") -> Expr:
     return cast(x, to)
 
 
+def try_convert(x: Expr, source: Type, to: Type) -> Expr | None:
+    """Text as a double or an integer, with NULL for what does not fit. None for other types."""
+    if source.kind not in ("text", "enum") or not (to == DOUBLE or (to.kind == "integer" and BIGINT.holds(to))):
+        return None
+    number = sql("values/cast.number_or_null", sql("values/cast.trimmed", x))
+    if to.whole_range is None:
+        return cast(number, DOUBLE)
+    low, high = to.whole_range
+    size = cast(number, DOUBLE)
+    return convert(when((size > low - 0.5) & (size < high + 0.5), number), TEXT, to)
+
+
 def _primitive(name: str, *arguments: object) -> Expr:
     return sql(f"dialect/casts.{name}", *arguments)
 

@@ -34,6 +34,8 @@ class Dialect:
     ignores_trailing_spaces: bool = False  # in comparisons
     reads_offsets: bool = True  # a timestamp's text may end in +00:00
     rounds_quotients: bool = False  # `/` on whole numbers keeps only a few decimals
+    wraps_integers: bool = False  # an overflow is no error
+    end_of_text: str = "$"  # in a regular expression: the very end, and not also before a last line break
     infinity: str = "Infinity"
 
 
@@ -44,7 +46,14 @@ _WIDE_INTEGERS = {"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "UB
 }
 DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True, shares_ctes=True, sorts_in_groups=True)
 _SPARK = Dialect(
-    "spark", "spark", ("spark",), _WIDE_INTEGERS, distributed=True, aggregates_per_scan=96, fills_variables=True
+    "spark",
+    "spark",
+    ("spark",),
+    _WIDE_INTEGERS,
+    distributed=True,
+    aggregates_per_scan=96,
+    fills_variables=True,
+    end_of_text=r"\z",
 )
 _TRINO = Dialect(
     "trino",
@@ -55,6 +64,7 @@ _TRINO = Dialect(
     sorts_in_aggregate=False,
     aggregates_per_scan=96,
     longest_query=1_000_000,
+    end_of_text=r"\z",
     folds_to="lower",
 )
 _ALL = [
@@ -80,8 +90,10 @@ _ALL = [
         ("clickhouse",),
         {"DATE": "Date32", "TIMESTAMP": "DateTime64(6, 'UTC')", "TIMESTAMP WITH TIME ZONE": "DateTime64(6, 'UTC')"},
         exponent_is_double=False,
-        ending="\nSETTINGS join_use_nulls = 1, group_by_use_nulls = 1, aggregate_functions_null_for_empty = 1",
+        ending="\nSETTINGS join_use_nulls = 1, group_by_use_nulls = 1, aggregate_functions_null_for_empty = 1"
+        ", max_subquery_depth = 2000",
         nul="char(0)",
+        wraps_integers=True,
         reads_offsets=False,
     ),
     _TRINO,

@@ -79,3 +79,4 @@ CASE WHEN {{ x }} BETWEEN {{ low }} AND {{ high }} THEN {{ x }} WHEN {{ misfit('
 {% endmacro %}
 
 {% macro with_utc_mark(text) %} {{ text }} || '+00' {% endmacro %}
+{% macro number_or_null(x) %} CASE WHEN REGEXP_MATCHES({{ x }}, {{ number }}) THEN {{ x }} END {% endmacro %}

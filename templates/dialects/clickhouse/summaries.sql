@@ -2,3 +2,4 @@
 
 {% macro deviation(x, keys) %} stddevSampStable({{ x }}){{ in_query.over(keys) }} {% endmacro %}
 {% macro median(x) %} quantileExactInclusive(0.5)({{ x }}) {% endmacro %}
+{% macro quantile(x, share) %} quantileExactInclusive({{ share }})({{ x }}) {% endmacro %}

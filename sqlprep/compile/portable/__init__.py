@@ -1,0 +1,1 @@
+"""The functions and operators that users' expressions may use outside DuckDB, rewritten to give its values."""

@@ -1,0 +1,1 @@
+{% macro quantile(x, share) %} PERCENTILE_CONT({{ share }}) WITHIN GROUP (ORDER BY {{ x }}) {% endmacro %}

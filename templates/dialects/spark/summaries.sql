@@ -1,0 +1,1 @@
+{% macro quantile(x, share) %} PERCENTILE({{ x }}, {{ share }}) {% endmacro %}
