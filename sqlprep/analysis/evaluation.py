@@ -1,16 +1,16 @@
 """The result of `evaluate`, and its forms for people and programs."""
 
-import json
+import math
 import statistics
 from dataclasses import dataclass, field, fields
-from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlprep.core.errors import Error
-from sqlprep.core.files import PathLike, check_output, write_text
+from sqlprep.core.files import PathLike, check_output
 from sqlprep.engines.table import Table
-from sqlprep.report import charts, curves, terminal
+from sqlprep.report import charts, curves, html, terminal
+from sqlprep.report.document import Document
 from sqlprep.report.terminal import cell
 
 FORMS = (".json", ".html", ".svg", ".png", ".pdf")
@@ -26,8 +26,10 @@ Section = tuple[str, list[str], list[list[Any]]]  # a title, the heads and the r
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Document):
     """Scores are over the test rows of all folds together. Those that do not apply are None."""
+
+    title: ClassVar[str] = "Evaluation"
 
     method: str
     target: str
@@ -59,23 +61,15 @@ class Evaluation:
             values[name] = {k if isinstance(k, str) else cell(k): value for k, value in values[name].items()}
         return {name: value for name, value in values.items() if value not in (None, [], {})}
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, default=str)
-
     def svg(self) -> str:
         """The ROC, lift and learning curves, or the folds' errors for a continuous target."""
         return charts.svg(self._draw, curves.size(self))
 
-    def to_html(self) -> str:
-        """A whole page."""
-        return f'<!doctype html>\n<meta charset="utf-8">\n<title>Evaluation</title>\n{self._repr_html_()}\n'
-
     def save(self, path: PathLike) -> None:
         """As JSON, HTML or a picture, by the name's ending."""
         check_output(path, self.predictions.files)
-        form = form_of(path)
-        if form in (".json", ".html"):
-            write_text(path, self.to_json() + "\n" if form == ".json" else self.to_html())
+        if form_of(path) in (".json", ".html"):
+            super().save(path)
         else:
             charts.save_picture(self._draw, curves.size(self), path)
 
@@ -111,31 +105,22 @@ class Evaluation:
         if self.learning_curve:
             heads = ["training rows", "accuracy" if self.classes else "R²"]
             sections.append(("Learning curve", heads, list(map(list, self.learning_curve))))
-        return [(title, heads, [list(map(_rounded, row)) for row in rows]) for title, heads, rows in sections]
+        return sections
 
-    def __repr__(self) -> str:
-        parts = ["\n".join(self._headlines())]
+    def _tables(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        tables = []
         for title, heads, rows in self._sections():
             # Classes may be spelled alike, and a record's keys may not.
             keys = [head + " " * heads[:place].count(head) for place, head in enumerate(heads)]
-            parts.append(f"{title}\n{terminal.table([dict(zip(keys, row, strict=True)) for row in rows])}")
-        return "\n\n".join(parts)
+            tables.append((title, [dict(zip(keys, map(_rounded, row), strict=True)) for row in rows]))
+        return tables
 
-    def _repr_html_(self) -> str:
-        def line(tag: str, values: list[Any]) -> str:
-            cells = (f'<{tag} style="padding:2px 10px;text-align:right">{escape(cell(v))}</{tag}>' for v in values)
-            return f"<tr>{''.join(cells)}</tr>"
+    def __repr__(self) -> str:
+        tables = [f"{title}\n{terminal.table(rows)}" for title, rows in self._tables()]
+        return "\n\n".join(["\n".join(self._headlines()), *tables])
 
-        tables = [
-            f'<div><h4>{escape(title)}</h4><table style="border-collapse:collapse"><thead>{line("th", heads)}</thead>'
-            f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table></div>"
-            for title, heads, rows in self._sections()
-        ]
-        return (
-            f'<div style="font-family:system-ui,sans-serif"><p>{"<br>".join(map(escape, self._headlines()))}</p>'
-            f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{"".join(tables)}</div>'
-            f'<div style="margin-top:16px;overflow-x:auto">{self.svg()}</div></div>'
-        )
+    def body(self) -> str:
+        return html.sections(". ".join(self._headlines()), self._tables()) + self.svg()
 
 
 def form_of(path: PathLike) -> str:
@@ -146,7 +131,7 @@ def form_of(path: PathLike) -> str:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, float):
-        return round(value) if abs(value) >= 1e4 and value - value == 0 else float(f"{value:.4g}")
+        return round(value) if abs(value) >= 1e4 and math.isfinite(value) else float(f"{value:.4g}")
     return "" if value is None else value
 
 

@@ -22,7 +22,7 @@ from sqlprep.steps.rows.folds import Folds
 from sqlprep.steps.rows.split import Split
 
 MOST_FOLDS = 1_000
-MOST_STAGED_VALUES = 20_000_000
+MOST_STAGED_VALUES = 30_000_000
 USUAL_FOLDS = 10
 
 

@@ -1,5 +1,5 @@
 {# Models that keep rows: nearest neighbours and support vectors. `rows` is JSON text, a list of lists of numbers,
-   and dialect.stored.value(i) is the number at place i of one such row. #}
+   and dialect.stored.stored_values(i) is the number at place i of one such row. #}
 
 {# A sum, in brackets of sixteen because engines refuse long chains. #}
 {% macro summed(terms) %}
@@ -8,7 +8,7 @@
 
 {# What each column adds to the distance: NULL where either side is missing. #}
 {% macro gap(x, place, kind) %}
-{% set own = dialect.stored.value(place) %}
+{% set own = dialect.stored.stored_values(place) %}
 {% if kind == 'category' %} CASE WHEN {{ x }} = {{ own }} THEN 0 WHEN {{ x }} <> {{ own }} THEN 1 END
 {% elif kind == 'manhattan' %} ABS({{ x }} - {{ own }})
 {% else %} ({{ x }} - {{ own }}) * ({{ x }} - {{ own }})
@@ -20,7 +20,7 @@
 {% set gaps, shared = [], [] %}
 {% for x in xs %}
 {% set _ = gaps.append('COALESCE(' ~ gap(x, loop.index0, kinds[loop.index0]) ~ ', 0)') %}
-{% set _ = shared.append('CASE WHEN ' ~ x ~ ' + ' ~ dialect.stored.value(loop.index0) ~ ' IS NULL THEN 0 ELSE 1 END') %}
+{% set _ = shared.append('CASE WHEN ' ~ x ~ ' + ' ~ dialect.stored.stored_values(loop.index0) ~ ' IS NULL THEN 0 ELSE 1 END') %}
 {% endfor %}
 COALESCE(CAST({{ summed(gaps) }} AS DOUBLE) / NULLIF({{ summed(shared) }}, 0), {{ far }})
 {% endmacro %}
@@ -54,7 +54,7 @@ END
 {% set gaps = [] %}
 {% for x in xs %}{% set _ = gaps.append(gap(x, loop.index0, 'euclidean') | trim) %}{% endfor %}
 {% set term %}
-{{ dialect.stored.value(xs | length) }} * EXP(GREATEST(-{{ gamma }} * ({{ summed(gaps) }}), -100))
+{{ dialect.stored.stored_values(xs | length) }} * EXP(GREATEST(-{{ gamma }} * ({{ summed(gaps) }}), -100))
 {% endset %}
 {{ dialect.stored.total(term | trim, rows, size, xs | length) }}
 {% endmacro %}

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from sqlprep.core.errors import Error
-from sqlprep.core.expr import NULL, Expr, Lit, Ref, sql
+from sqlprep.core.expr import Expr, Lit, Ref, sql
 from sqlprep.core.frame import KEY, Column, Frame
 from sqlprep.core.functions import all_of, cases, cast, is_missing, is_present, when
 from sqlprep.core.names import HIDDEN
@@ -17,6 +17,7 @@ from sqlprep.models.centres import MOST_CENTRES, nearest_centre
 from sqlprep.models.features import Features, choose_coordinates
 from sqlprep.steps.base import Step
 from sqlprep.steps.clustering import centre_rows, check_free, seeded_points
+from sqlprep.steps.drawing import with_absent
 from sqlprep.steps.group_models import MOST_MODELS, grouping_columns
 
 WEIGHT = "weight"
@@ -28,8 +29,9 @@ class Prototypes(Step):
     """Replace the training rows by one row for each of k clusters, with a `weight` that counts the rows it stands for.
 
     The clusters are those of `kmeans`. Each numeric column becomes its cluster's mean, as a DOUBLE. Categories, dates
-    and a target of whole numbers take their commonest value, the smallest among equals, and an id is that of one
-    member. Weights that the rows have are added up. Test rows stay as they are, with their own weight or 1.
+    and a target of whole numbers take their commonest value, the smallest among equals, and an id or an ignored
+    column is that of one member. Weights that the rows have are added up. Test rows stay as they are, with their own
+    weight or 1.
     """
 
     columns: Columns = option(None, "What to cluster by. By default, the numeric columns.")
@@ -80,9 +82,7 @@ class Prototypes(Step):
         summed = [
             column
             for column in frame.columns.values()
-            if column.role not in ("id", "marker", "weight")
-            and not column.absent
-            and column.name not in as_list(self.by)
+            if column.role in (None, "target") and not column.absent and column.name not in as_list(self.by)
         ]
         numbers = [column for column in summed if _is_averaged(column)]
         labels = [column for column in summed if not _is_averaged(column) and column.type.family != "other"]
@@ -115,15 +115,7 @@ class Prototypes(Step):
         return cast(cluster if usable is None else when(usable, cluster), INTEGER)
 
     def skip(self, frame: Frame, learned: Any) -> Frame:
-        widened = [
-            column.becomes(column.number, DOUBLE)
-            for column in frame.columns.values()
-            if _is_averaged(column) and column.role not in ("id", "marker", "weight")
-            if column.name not in as_list(self.by)
-        ]
-        if self._has_own_weight(frame):
-            return frame.put(widened)
-        return frame.put(widened).add([Column(WEIGHT, DOUBLE, cast(NULL, DOUBLE), role="weight", absent=True)])
+        return frame if self._has_own_weight(frame) else with_absent(frame, WEIGHT, DOUBLE, "weight")
 
     def _has_own_weight(self, frame: Frame) -> bool:
         return frame.weight is not None and frame.weight.name == WEIGHT

@@ -2,13 +2,13 @@
 
 {% macro table(rows) %} UNNEST(JSON_QUERY_ARRAY({{ rows }}, '$')) AS _sp_row {% endmacro %}
 
-{% macro value(place) %} CAST(JSON_VALUE(_sp_row, '$[{{ place }}]') AS FLOAT64) {% endmacro %}
+{% macro stored_values(place) %} CAST(JSON_VALUE(_sp_row, '$[{{ place }}]') AS FLOAT64) {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 ARRAY(
   SELECT AS STRUCT {{ stored.steady('n.gap') }} AS f0, n.label AS f1, n.weight AS f2
   FROM (
-    SELECT {{ gap }} AS gap, {{ value(width) }} AS label, {{ value(width + 1) }} AS weight
+    SELECT {{ gap }} AS gap, {{ stored_values(width) }} AS label, {{ stored_values(width + 1) }} AS weight
     FROM {{ table(rows) }}
     WHERE {{ wanted }}
   ) AS n

@@ -4,12 +4,12 @@
 {% macro some(rows) %} arraySlice(JSONExtract({{ rows }}, 'Array(Array(Nullable(Float64)))'), _sp_start + 1, 32) {% endmacro %}
 {% macro starts(size) %} range(0, {{ size }}, 32) {% endmacro %}
 
-{% macro value(place) %} arrayElement(_sp_row, {{ place + 1 }}) {% endmacro %}
+{% macro stored_values(place) %} arrayElement(_sp_row, {{ place + 1 }}) {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 arrayFold(
   (_sp_best, _sp_start) -> arraySlice(arraySort(arrayConcat(_sp_best, arrayMap(
-    _sp_row -> CAST([{{ stored.steady(gap) }}, {{ value(width) }}, {{ value(width + 1) }}] AS Array(Float64)),
+    _sp_row -> CAST([{{ stored.steady(gap) }}, {{ stored_values(width) }}, {{ stored_values(width + 1) }}] AS Array(Float64)),
     {{ some(rows) }}
   ))), 1, {{ k }}),
   {{ starts('if(' ~ wanted ~ ', ' ~ size ~ ', 0)') }},

@@ -7,7 +7,7 @@
 FROM (SELECT UNNEST(CAST({{ rows }} AS DOUBLE[][])) AS r) AS s)
 {% endmacro %}
 
-{% macro value(place) %} s.v{{ place }} {% endmacro %}
+{% macro stored_values(place) %} s.v{{ place }} {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 (

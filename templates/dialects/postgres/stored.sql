@@ -9,7 +9,7 @@ WITH s AS MATERIALIZED (
 )
 {% endmacro %}
 
-{% macro value(place) %} s.v{{ place }} {% endmacro %}
+{% macro stored_values(place) %} s.v{{ place }} {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 ARRAY(

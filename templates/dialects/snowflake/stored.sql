@@ -2,12 +2,12 @@
 
 {% macro table(rows) %} CAST(PARSE_JSON({{ rows }}) AS ARRAY) {% endmacro %}
 
-{% macro value(place) %} CAST(GET(_sp_row, {{ place }}) AS DOUBLE) {% endmacro %}
+{% macro stored_values(place) %} CAST(GET(_sp_row, {{ place }}) AS DOUBLE) {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 CASE WHEN {{ wanted }} THEN ARRAY_SLICE(ARRAY_SORT(TRANSFORM(
   {{ table(rows) }},
-  _sp_row -> ARRAY_CONSTRUCT({{ stored.steady(gap) }}, {{ value(width) }}, {{ value(width + 1) }})
+  _sp_row -> ARRAY_CONSTRUCT({{ stored.steady(gap) }}, {{ stored_values(width) }}, {{ stored_values(width + 1) }})
 )), 0, {{ k }}) END
 {% endmacro %}
 

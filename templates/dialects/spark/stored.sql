@@ -2,11 +2,11 @@
 
 {% macro table(rows) %} FROM_JSON({{ rows }}, 'ARRAY<ARRAY<DOUBLE>>') {% endmacro %}
 
-{% macro value(place) %} GET(_sp_row, {{ place }}) {% endmacro %}
+{% macro stored_values(place) %} GET(_sp_row, {{ place }}) {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 CASE WHEN {{ wanted }} THEN SLICE(SORT_ARRAY(TRANSFORM(
-  TRANSFORM({{ table(rows) }}, _sp_row -> ARRAY({{ gap }}, {{ value(width) }}, {{ value(width + 1) }})),
+  TRANSFORM({{ table(rows) }}, _sp_row -> ARRAY({{ gap }}, {{ stored_values(width) }}, {{ stored_values(width + 1) }})),
   _sp_near -> ARRAY({{ stored.steady('_sp_near[0]') }}, _sp_near[1], _sp_near[2])
 )), 1, {{ k }}) END
 {% endmacro %}

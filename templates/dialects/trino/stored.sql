@@ -2,11 +2,11 @@
 
 {% macro table(rows) %} CAST(JSON_PARSE({{ rows }}) AS ARRAY(ARRAY(DOUBLE))) {% endmacro %}
 
-{% macro value(place) %} ELEMENT_AT(_sp_row, {{ place + 1 }}) {% endmacro %}
+{% macro stored_values(place) %} ELEMENT_AT(_sp_row, {{ place + 1 }}) {% endmacro %}
 
 {% macro nearest(gap, rows, size, width, k, wanted) %}
 CASE WHEN {{ wanted }} THEN SLICE(ARRAY_SORT(TRANSFORM(
-  TRANSFORM({{ table(rows) }}, _sp_row -> ARRAY[{{ gap }}, {{ value(width) }}, {{ value(width + 1) }}]),
+  TRANSFORM({{ table(rows) }}, _sp_row -> ARRAY[{{ gap }}, {{ stored_values(width) }}, {{ stored_values(width + 1) }}]),
   _sp_near -> ARRAY[{{ stored.steady('_sp_near[1]') }}, _sp_near[2], _sp_near[3]]
 )), 1, {{ k }}) END
 {% endmacro %}
