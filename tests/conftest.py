@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +38,33 @@ def other_engine(request, databases):
     return databases(request.param)
 
 
+def _only(name):
+    @pytest.fixture(name=name)
+    def fixture(databases):
+        return databases(next(url for url in URLS if engine_name(url) == name))
+
+    return fixture
+
+
+# For tests of one engine. They are left out unless its URL is listed.
+_postgres, _spark, _chdb = map(_only, ["postgres", "spark", "chdb"])
+
+
+@pytest.fixture(scope="session")
+def clickhouse_url():
+    """A ClickHouse server's URL: a listed one, or else that of a stand-in which chdb backs."""
+    if listed := [url for url in URLS if url.startswith("clickhouse")]:
+        yield listed[0]
+        return
+    program = Path(__file__).with_name("clickhouse_stand_in.py")
+    with subprocess.Popen([sys.executable, program], stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip()
+        server.kill()
+
+
 def pytest_collection_modifyitems(items):
-    if len(URLS) == 1:
-        items[:] = [item for item in items if "other_engine" not in item.fixturenames]
+    listed = set(map(engine_name, URLS))
+    lacking = {"postgres", "spark", "chdb"} - listed
+    lacking |= {"other_engine"} if len(URLS) == 1 else set()
+    lacking |= set() if listed & {"chdb", "clickhouse", "clickhouses"} else {"clickhouse_url"}
+    items[:] = [item for item in items if not lacking & set(item.fixturenames)]
