@@ -14,13 +14,13 @@ from urllib.parse import parse_qsl, urlsplit
 from chdb.session import Session
 
 USER, PASSWORD = "analyst", "s3cret-word"
+BUSY = defaultdict(threading.Lock)  # a session runs one statement at a time
 _HTTP_ONLY = {"query", "database", "session_id", "query_id", "wait_end_of_query", "client_protocol_version"}
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     keeper = None  # the tables last as long as one session is open
-    busy = defaultdict(threading.Lock)
 
     def log_message(self, *_):
         pass
@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.body()
         if self.headers.get("Authorization") != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():
             return self.reply(403, b"Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)")
-        lock = self.busy[parameters.get("session_id", object())]
+        lock = BUSY[parameters.get("session_id", object())]
         if not lock.acquire(timeout=1):
             return self.reply(500, b"Code: 373. DB::Exception: Session is locked. (SESSION_IS_LOCKED)")
         try:

@@ -89,7 +89,9 @@ class _Compiler:
             self.printed[relation] = name, True
         final = self.body(top, used[top])
         for relation in self.fences.fenced:
-            bodies[relation] += BREAK + self.dialect.fence
+            bodies[relation] = (self.dialect.filter_fence or f"{{}}{BREAK}{self.dialect.fence}").format(
+                bodies[relation]
+            )
         ctes = [f"{self.text(of)} AS ({_INDENT}{body.replace(BREAK, _INDENT)}{BREAK})" for of, body in bodies.items()]
         return f"WITH {f',{BREAK}'.join(ctes)}{BREAK}{final}" if ctes else final
 
@@ -98,17 +100,18 @@ class _Compiler:
         with at(f"step {step[1]} ({step[2]})") if step[0] == "step" else nullcontext():
             assert isinstance(relation, Query | Select)
             text = self.text(relation.call) if isinstance(relation, Query) else self.select(relation, used)
-            if self.dialect.fence:
+            if self.dialect.fence or self.dialect.filter_fence:
                 self.watch_copies(relation, used, text)
             return text
 
     def watch_copies(self, relation: Relation, used: set[str], text: str) -> None:
+        keeps_one = not self.dialect.fence  # it moves filters down, but leaves the formulas where they are
         if not isinstance(relation, Select):
             for inner in inputs_of(relation):
-                self.fences.read(inner, text)
+                self.fences.read(inner, text, keeps_one)
             return
-        self.fences.read(relation.parent, text)
-        if relation.group_by is None and relation.limit is None and not isinstance(relation, Fenced):
+        self.fences.read(relation.parent, self.texts(_clauses(relation)) if keeps_one else text, keeps_one)
+        if relation.group_by is None and relation.limit is None and (keeps_one or not isinstance(relation, Fenced)):
             formulas = {quoting.identifier(name, self.dialect): self.text(relation.outputs[name]) for name in used}
             self.fences.make(relation, relation.parent, formulas)
 

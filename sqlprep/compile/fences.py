@@ -1,5 +1,6 @@
 """Finds the CTEs that an engine must not merge into their readers.
 
+PostgreSQL merges every plain CTE, and Spark and ClickHouse merge them into a later filter.
 Merging puts a copy of a column's formula wherever the column is used. Steps that each use a column several times
 would so multiply the work: twelve of them, by three each, make half a million copies.
 """
@@ -19,11 +20,11 @@ class Fences:
         self.fenced: set[Relation] = set()
         self._lengths: dict[Relation, dict[str, int]] = {}  # of each column's formula, once all below it is merged
 
-    def read(self, parent: Relation, body: str) -> None:
-        """Fences the parent, if this SELECT over it would copy too much."""
+    def read(self, parent: Relation, body: str, keeps_one: bool) -> None:
+        """Fences the parent, if this SQL over it would copy too much. With `keeps_one`, even a first use is a copy."""
         lengths = self._lengths.get(parent, {})
         uses = Counter(_COLUMN.findall(body)) if lengths else {}
-        if any((n - 1) * lengths.get(column, 0) > MOST_COPIED for column, n in uses.items()):
+        if any((n - 1 + keeps_one) * lengths.get(column, 0) > MOST_COPIED for column, n in uses.items()):
             self.fenced.add(parent)
             del self._lengths[parent]
 

@@ -23,6 +23,7 @@ class Dialect:
     aggregates_per_scan: int = 400
     most_columns: int = 100_000
     ending: str = ""  # closes every query
+    filter_fence: str = ""  # wraps a CTE, `{}`, whose expressions the engine would copy into a later filter
     fence: str = ""  # closes a CTE whose expressions the engine would otherwise copy into each use
     longest_query: int | None = None  # bytes
     longest_name: int | None = None  # bytes
@@ -53,6 +54,7 @@ _SPARK = Dialect(
     distributed=True,
     aggregates_per_scan=96,
     fills_variables=True,
+    filter_fence="SELECT * FROM ({}) TABLESAMPLE (100 PERCENT)",
     end_of_text=r"\z",
 )
 _TRINO = Dialect(
@@ -93,6 +95,7 @@ _ALL = [
         ending="\nSETTINGS join_use_nulls = 1, group_by_use_nulls = 1, aggregate_functions_null_for_empty = 1"
         ", max_subquery_depth = 2000",
         nul="char(0)",
+        filter_fence="{} LIMIT 9223372036854775807",
         wraps_integers=True,
         reads_offsets=False,
     ),

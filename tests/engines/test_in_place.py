@@ -28,7 +28,12 @@ RECIPES = {
     "scale after a filter": [{"filter": {"keep": "income < 50"}}, {"scale": {"columns": "income"}}],
     "outliers": [{"outliers": {"columns": "income", "method": "iqr", "action": "clip"}}],
     "sample": [{"sample": {"n": 3}}],
-    "swap": [{"derive": {"old": "n"}}, {"derive": {"n": "age"}}, {"derive": {"age": "old"}}, {"drop": {"columns": "old"}}],
+    "swap": [
+        {"derive": {"old": "n"}},
+        {"derive": {"n": "age"}},
+        {"derive": {"age": "old"}},
+        {"drop": {"columns": "old"}},
+    ],
     "cast back": [{"impute": {"columns": "age", "method": "mean"}}, {"cast": {"age": "integer"}}],
 }
 
@@ -149,7 +154,9 @@ def test_refuses_what_is_no_stored_table(chdb):
     db = sp.connect()
     db.execute("CREATE TABLE t AS SELECT 1 AS RowId; CREATE VIEW v AS SELECT 1 AS x")
     sources = [db.table("t"), db.table("v"), db.query("SELECT 1 AS x"), chdb.load({"x": [1]})]
-    for table, reason in zip(sources, ["hides the address", "not a stored table", "db.table", "only tables of"], strict=True):
+    for table, reason in zip(
+        sources, ["hides the address", "not a stored table", "db.table", "only tables of"], strict=True
+    ):
         with pytest.raises(sp.Error, match=reason):
             plan(table, "impute")
 
@@ -179,7 +186,9 @@ def test_the_command_asks_first(source, flags, typed, status, left, tmp_path, mo
         db.load("t", DATA).write("t.parquet")
     where = ["t", "--db", "shop.duckdb"] if source == "table" else ["t.parquet"]
     opened = []
-    monkeypatch.setattr("sqlprep.cli.arguments.connect", lambda *a, **k: opened.append(sp.connect(*a, **k)) or opened[0])
+    monkeypatch.setattr(
+        "sqlprep.cli.arguments.connect", lambda *a, **k: opened.append(sp.connect(*a, **k)) or opened[0]
+    )
     assert execute(["run", "r.yaml", *where, "--in-place", *flags]) == status
     out, err = capsys.readouterr()
     assert ("8 rows: delete 3, update 0" if source == "table" else "replace it by 5 rows") in err
