@@ -8,3 +8,4 @@
 - {method: regression, columns: [amount, price, empty]}
 - {method: [mean, mode, regression], by: y, columns: tiny, using: [height, price, member]}
 - {method: knn, k: 3, columns: [price, grade, member], using: [height, amount, city]}
+- {method: tree, columns: [price, grade, blank], using: [member, constant]}

@@ -23,6 +23,7 @@ from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_gr
 # The methods that read other columns. Each is imported only when a recipe names it.
 ESTIMATORS = {
     "regression": "sqlprep.models.regression_estimator:RegressionEstimator",
+    "tree": "sqlprep.models.tree.estimator:TreeEstimator",
     "knn": "sqlprep.models.neighbours:NeighbourEstimator",
 }
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ class Impute(GroupedStep, ValueStep):
     The line is fitted on the complete rows, or where those are few, on all rows that have the column. It reads
     only numbers unless `using` asks for a category, which gets a slope for each of its values, 100 at most. A method
     that reads other columns takes 50 groups of `by` at most.
+
+    `tree` grows a pruned CART tree for each column, with 12 levels and 500 leaves at most. A column with more than 200
+    categories gets its mode.
 
     `knn` takes the mean or commonest value of the k nearest training rows that have one, measured as the step `knn`
     does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000.
