@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from sqlprep.core.relation import Relation
 
 MOST_COPIED = 8_000  # characters of one column's formula. A fence can cost parallelism, so a few copies may stay
+MOST_COPIED_TO_FILTER = 1_000  # Spark's time to compile nested CASEs grows faster than their length
 _COLUMN = re.compile(r'\bt\.("(?:[^"]|"")+"|`(?:[^`]|``)+`)')
 
 
@@ -24,7 +25,8 @@ class Fences:
         """Fences the parent, if this SQL over it would copy too much. With `keeps_one`, even a first use is a copy."""
         lengths = self._lengths.get(parent, {})
         uses = Counter(_COLUMN.findall(body)) if lengths else {}
-        if any((n - 1 + keeps_one) * lengths.get(column, 0) > MOST_COPIED for column, n in uses.items()):
+        most = MOST_COPIED_TO_FILTER if keeps_one else MOST_COPIED
+        if any((n - 1 + keeps_one) * lengths.get(column, 0) > most for column, n in uses.items()):
             self.fenced.add(parent)
             del self._lengths[parent]
 

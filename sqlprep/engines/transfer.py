@@ -30,7 +30,8 @@ def spooled(schema: pa.Schema, parts: Iterable[pa.Table | pa.RecordBatch]) -> pa
     try:
         with pa.ipc.new_stream(file, schema) as writer:
             for part in parts:
-                writer.write(part.cast(schema))
+                (part := part.cast(schema)).validate(full=True)  # a server may send bytes as text
+                writer.write(part)
     except (pa.ArrowException, OverflowError) as error:
         raise Error(f"the result has a value that Arrow cannot hold ({error}); cast its column to text") from None
     file.seek(0)

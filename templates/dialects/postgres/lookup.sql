@@ -6,9 +6,9 @@ CAST((
 ) -> CAST({{ x }} AS TEXT) AS INTEGER)
 {% endmacro %}
 
-{# Arrays of text are walked from their start, where jsonb arrays are indexed. #}
+{# An array of text or decimals, or one with a NULL, is walked from its start, where a jsonb array is indexed. #}
 {% macro item_at(index, items, type) %}
-{% if type.kind == 'text' %}
+{% if type.kind in ('text', 'enum', 'decimal') or items | length > 2000 %}
 (SELECT TO_JSONB(ARRAY[{{ items | join(', ') }}])) ->> CAST({{ index }} AS INTEGER)
 {% else %}
 (ARRAY[{{ items | join(', ') }}])[{{ index }} + 1]

@@ -1,3 +1,7 @@
+{# The lambda gives the sorted list a name, so that it is sorted once. #}
 {% macro at_ranks(x, ranks, fractions) %}
-ARRAY({% for rank in ranks %}SORT_ARRAY(COLLECT_LIST({{ x }}))[{{ rank }}]{{ ', ' if not loop.last else '' }}{% endfor %})
+TRANSFORM(
+  ARRAY(SORT_ARRAY(COLLECT_LIST({{ x }}))),
+  sorted -> ARRAY({% for rank in ranks %}sorted[{{ rank }}]{{ ', ' if not loop.last else '' }}{% endfor %})
+)[0]
 {% endmacro %}
