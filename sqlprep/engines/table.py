@@ -92,6 +92,12 @@ class Table:
 
         return library("polars").from_arrow(self.to_arrow())
 
+    def to_spark(self) -> Any:
+        """A lazy DataFrame, for a table that is in Spark."""
+        if not hasattr(self.database, "dataframe"):
+            raise Error("this table is not in Spark; copy it there with db.load, or use to_arrow")
+        return self.database.dataframe(self)
+
     def write(self, path: PathLike) -> None:
         """Write a file, in the format of its ending. It appears whole or not at all."""
         from sqlprep.sources.writing import write

@@ -91,7 +91,9 @@ def test_a_missing_driver_names_its_extra(scheme, package, extra, closed_port):
 
 def test_a_borrowed_duckdb_keeps_its_transaction_and_zone():
     connection = duckdb.connect()
-    connection.execute("SET TimeZone = 'Asia/Tokyo'; BEGIN; CREATE TEMP TABLE t AS SELECT TIMESTAMPTZ '2024-01-01 03:00Z' x")
+    connection.execute(
+        "SET TimeZone = 'Asia/Tokyo'; BEGIN; CREATE TEMP TABLE t AS SELECT TIMESTAMPTZ '2024-01-01 03:00Z' x"
+    )
     with sp.connect(connection, dialect="duckdb") as db:
         with pytest.raises(sp.Error, match="did you mean 't'"):
             db.table("tt")

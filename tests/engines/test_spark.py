@@ -35,7 +35,9 @@ def test_reads_parquet_in_place(spark, tmp_path):
 
 def test_takes_and_gives_dataframes_and_leaves_the_session_as_it_was(session):
     session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
-    frame = session.sql("SELECT id, IF(id = 1, NULL, id * 2.0D) AS x, TIMESTAMP '2024-01-01 03:00:00Z' AS at FROM range(3)")
+    frame = session.sql(
+        "SELECT id, IF(id = 1, NULL, id * 2.0D) AS x, TIMESTAMP '2024-01-01 03:00:00Z' AS at FROM range(3)"
+    )
     result = recipe({"impute": {"columns": "x"}}, {"derive": {"hour": 'hour("at")'}}).fit_transform(frame)
     assert result.to_arrow()["hour"].to_pylist() == [3] * 3
     prepared, db = result.to_spark(), result.database
