@@ -1,5 +1,6 @@
 import gc
 import os
+from itertools import pairwise
 
 import pytest
 from awkward import TABLE
@@ -71,7 +72,7 @@ def test_no_plan_sends_all_rows_to_one_partition(spark, step, id):
     text = recipe(step, id=id).fit(TABLE).sql(name, dialect="spark", training=True)
     lines = spark.db._rows(f"EXPLAIN {text}")[0][0].splitlines()
     assert any("Scan" in line for line in lines)
-    for line, below in zip(lines, lines[1:], strict=False):
+    for line, below in pairwise(lines):
         assert "SinglePartition" not in line or "Aggregate" in below
 
 
