@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from sqlprep.core.expr import sql
+from sqlprep.core.expr import Costly, sql
 
 # With the no-break spaces, the space of no width and the byte order mark.
 _SPACE = "[ \t-\r\x85\xa0\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]"
@@ -48,8 +48,8 @@ def without_accents(text: Any) -> Any:
     if isinstance(text, str):
         return re.sub(_MARKS, "", text).translate(str.maketrans(accented, plain))
     usual = "".join(f"{chr(first)}-{chr(last)}" for first, last in _ACCENTED_RANGES)
-    unusual = f"[^\t-\r -~\xa0-\xbf\u2010-\u2027€{usual}]"
-    return sql("dialect/cleaning.without_accents", text, accented, plain, _MARKS, unusual)
+    unusual = f"[^\t-\r -~\xa0-\xbf\u0300-\u036f\u2010-\u20bf\U0001f300-\U0001faff{usual}]"
+    return sql("dialect/cleaning.without_accents", Costly(text, "text"), accented, plain, _MARKS, unusual)
 
 
 @cache

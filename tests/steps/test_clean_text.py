@@ -40,7 +40,7 @@ def test_case_is_pythons(engine, case):
 
 def test_accents(engine):
     texts = WORDS + [letter for letter in LETTERS if not "Ѐ" <= letter <= "џ" and letter not in "ẛ"]
-    others = ["हिंदी", "한국어", "йё", "øł"]
+    others = ["हिंदी", "한국어", "йё", "øł", "日本 – 5 € 😀"]
     found = cleaned(engine, [*texts, *others, "é й"], accents="strip")
     assert found == [*map(bare, texts), *others, "e й"]
 

@@ -30,11 +30,12 @@ class CleanText(ValueStep):
 
     def _cleaned(self, text: Any) -> Any:
         changes = [
-            (self.accents not in ("keep", True), cleaning.without_accents),
             (self.case == "lower", cleaning.lower),
             (self.case == "upper", cleaning.upper),
             (self.squeeze, cleaning.squeezed),
             (self.trim, cleaning.trimmed),
+            # Last, because it ends DuckDB's shortcut of cleaning each distinct text once.
+            (self.accents not in ("keep", True), cleaning.without_accents),
         ]
         for wanted, change in changes:
             text = change(text) if wanted else text
