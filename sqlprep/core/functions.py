@@ -11,6 +11,7 @@ from sqlprep.core.types import BIGINT, DOUBLE, INTEGER, TEXT, Type, of_values
 
 # Up to here a plain CASE is as fast as an engine's lookup, and easier to read.
 SHORT_LIST = 12
+_LONGEST_SPELLED_OUT = 10_000  # doubles; an engine may read more of them from one text
 _LONGEST_CASE = 200  # for keys that a lookup must first turn into whole numbers
 
 
@@ -135,6 +136,9 @@ def pick(index: Expr, among: Sequence[Any], of: Type | None = None) -> Expr:
     of = of or of_values(among)
     if len(items) <= SHORT_LIST:
         return cast(sql("common.item_at", index, items) if items else NULL, of)
+    if of == DOUBLE and len(items) > _LONGEST_SPELLED_OUT:
+        text = ",".join("NULL" if item is None or math.isnan(item) else repr(float(item)) for item in among)
+        return cast(sql("dialect/lookup.double_at", index, items, of, f"[{text}]"), of)
     return cast(sql("dialect/lookup.item_at", index, items, of), of)
 
 

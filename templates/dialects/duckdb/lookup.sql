@@ -6,3 +6,6 @@ CAST(ENUM_CODE(TRY_CAST({{ x }} AS ENUM({{ keys | join(', ') }}))) AS INTEGER)
 {% macro item_at(index, items, type) %}
 LIST_EXTRACT([{{ items | join(', ') }}], {{ index }} + 1)
 {% endmacro %}
+
+{# Parsing so many literals would take far more time and memory. #}
+{% macro double_at(index, items, type, text) %} LIST_EXTRACT(CAST({{ text }} AS DOUBLE[]), {{ index }} + 1) {% endmacro %}

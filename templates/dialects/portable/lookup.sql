@@ -10,3 +10,6 @@
 {% macro scaled_to_whole(x, largest, scale) %}
 CAST(FLOOR(CASE WHEN ABS({{ x }}) <= {{ largest }} THEN {{ x }} END * {{ scale }}) AS BIGINT)
 {% endmacro %}
+
+{# One of very many doubles, which `text` also holds as a list. #}
+{% macro double_at(index, items, type, text) %} {{ dialect.lookup.item_at(index, items, type) }} {% endmacro %}
