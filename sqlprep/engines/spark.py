@@ -162,7 +162,7 @@ class Spark(Database):
 
     def _arrow_schema(self, text: str) -> pa.Schema:
         types = driver("pyspark.sql.pandas.types", "spark")
-        return self._call(lambda: types.to_arrow_schema(self._session.sql(text).schema))
+        return self._call(lambda: types.to_arrow_schema(self._session.sql(text).schema, timezone="UTC"))
 
     def tables(self, near: Name) -> Rows:
         text = self.statement("tables", Name(*near.parts[:-1]) if len(near.parts) > 1 else None)
