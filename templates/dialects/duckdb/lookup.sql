@@ -1,6 +1,17 @@
-{# An enum is a hash lookup that, unlike a join, keeps the rows in order. #}
+{# An enum is a hash lookup that, unlike a join, keeps the rows in order. But each cast that fails writes a message with
+   every key, so a bitmap of the keys' hashes, which DuckDB builds once, turns most other texts away first. #}
 {% macro text_code(x, keys) %}
-CAST(ENUM_CODE(TRY_CAST({{ x }} AS ENUM({{ keys | join(', ') }}))) AS INTEGER)
+{% set last = [[2 ** ((keys | length) ** 2 // 4).bit_length(), 2 ** 12] | max, 2 ** 24] | min - 1 %}
+CASE
+  WHEN GET_BIT(
+    LIST_AGGREGATE(
+      LIST_TRANSFORM([{{ keys | join(', ') }}], lambda k: CAST(HASH(ENCODE(k)) & {{ last }} AS INTEGER)),
+      'bitstring_agg', 0, {{ last }}
+    ),
+    CAST(HASH(ENCODE(CAST({{ x }} AS VARCHAR))) & {{ last }} AS INTEGER)
+  ) = 1
+  THEN CAST(ENUM_CODE(TRY_CAST({{ x }} AS ENUM({{ keys | join(', ') }}))) AS INTEGER)
+END
 {% endmacro %}
 
 {% macro item_at(index, items, type) %}
