@@ -16,7 +16,7 @@ from sqlprep.core.types import BIGINT
 from sqlprep.steps.measured import MeasuringStep
 from sqlprep.steps.row_columns import choose_with_target, present_columns
 
-MOST_INLINED_ROWS = 50_000
+MOST_INLINED_ROWS = 10_000
 _PLACE, _HASH, _COUNT = HIDDEN + "place", HIDDEN + "row_hash", HIDDEN + "count"
 
 

@@ -17,6 +17,7 @@ from sqlprep.steps.listed_rows import MOST_VALUES
 from sqlprep.steps.measured import failing_if_any
 from sqlprep.steps.source_step import SourceStep, counterpart, is_void, remembered, type_for_both
 
+MOST_LOOKUP_ROWS = 10_000
 _COUNT = HIDDEN + "count"
 _LOOKUP_KEYS = ("integer", "text", "enum")
 _LOOKUP_VALUES = (*_LOOKUP_KEYS, "float", "decimal", "boolean", "date")
@@ -93,7 +94,7 @@ class Join(SourceStep):
         )
         if not (frame.dialect.keeps_order and is_simple):
             return match, None
-        most = MOST_VALUES // len(match.lookup.columns)
+        most = min(MOST_LOOKUP_ROWS, MOST_VALUES // len(match.lookup.columns))
         rows = yield from fetch(match.lookup.rows.head(most + 1).select(relations.columns_of(match.lookup.relation)))
         return match, sorted(rows, key=lambda row: row[: len(keys)]) if 0 < len(rows) <= most else None
 
