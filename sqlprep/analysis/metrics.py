@@ -73,9 +73,9 @@ def _of_classes(found: Predictions, positive: Any, costs: Costs | None) -> Fit[d
     classes = found.target.type.sorted({*(found.classes or ()), *(value for pair in cells for value in pair)})
     if positive is not None or len(classes) == 2:
         positive = max(classes) if positive is None else _class_named(positive, classes, "positive class")
-    prices = costs and {
+    prices = {
         (_class_named(actual, classes, "class in costs"), _class_named(guess, classes, "class in costs")): price
-        for actual, row in costs.items()
+        for actual, row in (costs or {}).items()
         for guess, price in row.items()
     }
     wanted = [value for value in found.classes or () if positive is None or len(classes) > 2 or value == positive]

@@ -10,7 +10,7 @@ from sqlprep.core.expr import Expr, Ref
 from sqlprep.core.relation import columns_of, select
 from sqlprep.core.requests import Fit, Rows, fetch
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 
 
 def pull(rows: Rows, values: Sequence[Any], first_by: Expr | None = None, most: int | None = None) -> Fit[Array]:

@@ -20,7 +20,7 @@ def draw(figure: Any, result: Any) -> None:
 
 
 def _panels(result: Any) -> list[Callable[[Any, Any], None]]:
-    panels = [*([_roc, _lift] if result.roc else []), *([_learning] if result.learning_curve else [])]
+    panels: list[Any] = [*([_roc, _lift] if result.roc else []), *([_learning] if result.learning_curve else [])]
     return panels or [_folds]
 
 

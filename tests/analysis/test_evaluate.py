@@ -107,6 +107,17 @@ def test_holdout_and_bootstrap_test_unseen_rows():
     assert (held.accuracy, drawn.accuracy) == pytest.approx((0.5, 0.5), abs=0.12)
 
 
+def test_choosing_among_noise_columns_scores_as_chance():
+    random = np.random.default_rng(0)
+    noise = pa.table({"y": np.arange(100) % 2, **{f"x{i}": random.normal(size=100) for i in range(500)}})
+    choose = {"select_features": {"measure": "correlation", "n": 20}}
+    chosen_first = recipe(choose, target="y").fit_transform(noise).to_arrow()
+    assert sp.evaluate(recipe("naive_bayes", target="y"), chosen_first, folds=3).accuracy > 0.75
+    assert sp.evaluate(recipe(choose, "naive_bayes", target="y"), noise, folds=3).accuracy == pytest.approx(
+        0.5, abs=0.12
+    )
+
+
 def test_training_only_steps_leave_the_test_rows_and_the_baseline_alone():
     x, y = made(2)
     found = sp.evaluate(recipe({"balance": {"method": "undersample"}}, "naive_bayes", target="y"), table(x, y), folds=3)
