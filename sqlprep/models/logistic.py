@@ -89,7 +89,7 @@ def _minimise(problem: _Problem, iterations: int) -> Fit[tuple[Array, int]]:
     if not newton:
         hessian = yield from _first_hessian(problem)
     inverse, rate = _inverse(hessian + problem.penalty), 1.0
-    enough = loss * (1e-11 if newton else 1e-15)
+    enough = loss * (1e-11 if newton else 1e-13)
     for passes in range(1, iterations + 1):
         way = -inverse @ gradient
         if -gradient @ way <= enough:

@@ -39,9 +39,11 @@ def neighbours(
     ]
 
 
-def kernel_sum(xs: Sequence[Expr], rows: StoredRows, gamma: float) -> Expr:
-    """Each stored row is its coordinates and a coefficient."""
-    return sql("models/stored.kernel_sum", xs, _text(rows), len(rows), gamma)
+def kernel_sums(xs: Sequence[Expr], rows: StoredRows, gamma: float) -> list[Expr]:
+    """Each stored row is its coordinates and then a coefficient for each sum."""
+    size = len(rows[0]) - len(xs)
+    sums = Costly(sql("models/stored.kernel_sums", xs, _text(rows), len(rows), Word(str(size)), gamma), "kernel_sums")
+    return [sql("dialect/stored.total_at", sums, Word(str(place))) for place in range(size)]
 
 
 def searching(frame: Frame) -> Frame:

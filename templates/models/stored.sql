@@ -48,13 +48,13 @@ END
 {% macro part(amount, whole, otherwise) %} COALESCE({{ amount }} / NULLIF({{ whole }}, 0), {{ otherwise }}) {% endmacro %}
 {% macro lowest(values) %} LEAST({{ values | join(', ') }}) {% endmacro %}
 
-{# The sum of coefficient * exp(-gamma * squared distance). Each stored row ends in its coefficient.
+{# Sums of coefficient * exp(-gamma * squared distance). Each stored row ends in a coefficient for each sum.
    The xs are never NULL, so engines agree on GREATEST, which keeps EXP from underflowing. #}
-{% macro kernel_sum(xs, rows, size, gamma) %}
+{% macro kernel_sums(xs, rows, size, count, gamma) %}
 {% set gaps = [] %}
 {% for x in xs %}{% set _ = gaps.append(gap(x, loop.index0, 'euclidean') | trim) %}{% endfor %}
 {% set term %}
-{{ dialect.stored.stored_values(xs | length) }} * EXP(GREATEST(-{{ gamma }} * ({{ summed(gaps) }}), -100))
+EXP(GREATEST(-{{ gamma }} * ({{ summed(gaps) }}), -100))
 {% endset %}
-{{ dialect.stored.total(term | trim, rows, size, xs | length) }}
+{{ dialect.stored.totals(term | trim, rows, size, xs | length, count | int) }}
 {% endmacro %}

@@ -1,2 +1,2 @@
-- {columns: [height, member, grade], probabilities: true}
-- {target: grade, steps: [{svm: {kernel: linear, columns: [height, amount], probabilities: true}}]}
+- {target: grade, steps: [{svm: {columns: [height, member, y], probabilities: true}}]}
+- {kernel: linear, columns: [height, amount], probabilities: true}

@@ -11,7 +11,7 @@ from sqlprep.core.options import option
 from sqlprep.core.requests import Fit
 from sqlprep.models.features import Features
 from sqlprep.models.softmax import softmax
-from sqlprep.models.stored import MOST_PAIRS, check_pairs, kernel_sum, searching
+from sqlprep.models.stored import MOST_PAIRS, check_pairs, kernel_sums, searching
 from sqlprep.steps.model_step import Scores
 from sqlprep.steps.sampled_model import Sample, SampledModel, in_target_units, of_all_classes
 
@@ -40,6 +40,7 @@ class SVM(SampledModel):
             raise Error("gamma goes with the kernel rbf")
 
     def train(self, sample: Sample, features: Features) -> dict[str, Any]:
+        import numpy as np
         from sklearn.svm import SVC, SVR
 
         if not sample.is_continuous and (classes := len(set(sample.labels))) > MOST_CLASSES:
@@ -49,60 +50,55 @@ class SVM(SampledModel):
         machine = (SVR if sample.is_continuous else SVC)(**settings).fit(sample.offsets, sample.labels, sample.weights)
         if machine.fit_status_:
             warn("it has not converged; scale the columns first, or lower cost")
-        learned: dict[str, Any] = {"machines": [self._saved(machine, *each) for each in _machines(machine, sample)]}
-        if self.kernel == "rbf":
-            learned |= {"gamma": gamma, "vectors": machine.support_vectors_}
+        # scikit-learn's sign favours the second of two classes, but among more the first of each pair.
+        sign = 1 if len(machine.intercept_) == 1 else -1
+        learned: dict[str, Any] = {"biases": machine.intercept_ * sign}
+        if self.kernel == "linear":
+            learned["slopes"] = machine.coef_ * sign
+        else:
+            rows = np.column_stack([machine.support_vectors_, machine.dual_coef_.T * sign])
+            groups = [rows] if sign == 1 else np.split(rows, machine.n_support_.cumsum()[:-1])
+            learned |= {"gamma": gamma, "vectors": groups}
         return learned | ({"sharpness": _sharpness(machine, sample)} if self.probabilities else {})
 
-    def _saved(self, machine: Any, bias: float, coefficients: Any) -> dict[str, Any]:
-        if self.kernel == "linear":
-            return {"bias": bias, "slopes": coefficients @ machine.support_vectors_}
-        (used,) = coefficients.nonzero()
-        return {"bias": bias, "vectors": used, "coefficients": coefficients[used]}
-
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
-        if learned.get("vectors"):
-            yield from check_pairs(frame, len(learned["vectors"]), self.max_pairs)
+        if "vectors" in learned:
+            yield from check_pairs(frame, sum(map(len, learned["vectors"])), self.max_pairs)
         return learned
 
     def scores(self, frame: Frame, learned: Any) -> Scores:
-        features = Features(frame, learned["features"])
-        decisions = [
-            Costly(self._decision(features, learned, each), "decision") for each in learned.get("machines", [])
-        ]
+        found = _decisions(Features(frame, learned["features"]), learned) if "biases" in learned else []
+        decisions = [Costly(decision, "decision") for decision in found]
         frame = searching(frame) if self.kernel == "rbf" else frame
         if learned["classes"] is None:
             return Scores(frame, [in_target_units(learned, decisions[0])])
         size = len(learned["sampled_classes"])
         values = _votes(decisions, size) if size > 2 else [Lit(0.0), *decisions]
-        found = softmax(of_all_classes(learned, [value * learned.get("sharpness", 1.0) for value in values]))
-        return Scores(frame, found.scores, found.probabilities)
-
-    def _decision(self, features: Features, learned: Any, machine: Any) -> Expr:
-        if self.kernel == "linear":
-            return features.weighted_sum(machine["bias"], machine["slopes"])
-        if not machine["vectors"]:
-            return Lit(machine["bias"])
-        offsets = [Shared(x - mean, "offset") for x, mean in zip(features.axes(), features.means, strict=True)]
-        pairs = zip(machine["vectors"], machine["coefficients"], strict=True)
-        rows = [[*learned["vectors"][index], coefficient] for index, coefficient in pairs]
-        return kernel_sum(offsets, rows, learned["gamma"]) + machine["bias"]
+        odds = softmax(of_all_classes(learned, [value * learned.get("sharpness", 1.0) for value in values]))
+        return Scores(frame, odds.scores, odds.probabilities)
 
     def describe(self, learned: Any) -> list[dict[str, Any]]:
-        rbf = {"support vectors": len(learned["vectors"]), "gamma": learned["gamma"]} if "gamma" in learned else {}
+        rbf = {}
+        if "vectors" in learned:
+            rbf = {"support vectors": sum(map(len, learned["vectors"])), "gamma": learned["gamma"]}
         return [{"trained on rows": learned["rows"], **rbf, "columns": learned["columns"]}]
 
 
-def _machines(machine: Any, sample: Sample) -> list[tuple[float, Any]]:
-    """For each pair of classes: the bias, and a coefficient for every support vector. Above 0 the second class wins."""
-    import numpy as np
+def _decisions(features: Features, learned: Any) -> list[Expr]:
+    """For each pair of classes; above 0 the second wins.
 
-    if sample.is_continuous or len(machine.classes_) == 2:
-        return [(machine.intercept_[0], machine.dual_coef_[0])]
-    owner = np.repeat(np.arange(len(machine.classes_)), machine.n_support_)
+    With more than two classes, each has its own support vectors, which end in a coefficient against every other class.
+    """
+    biases = learned["biases"]
+    if "slopes" in learned:
+        return list(map(features.weighted_sum, biases, learned["slopes"]))
+    offsets = [Shared(x - mean, "offset") for x, mean in zip(features.axes(), features.means, strict=True)]
+    size = len(learned["vectors"])
+    sums = [kernel_sums(offsets, rows, learned["gamma"]) if rows else [Lit(0.0)] * size for rows in learned["vectors"]]
+    if size == 1:
+        return [sums[0][0] + biases[0]]
     return [
-        (-bias, -machine.dual_coef_[j - 1] * (owner == i) - machine.dual_coef_[i] * (owner == j))
-        for (i, j), bias in zip(combinations(range(len(machine.classes_)), 2), machine.intercept_, strict=True)
+        sums[i][j - 1] + sums[j][i] + bias for (i, j), bias in zip(combinations(range(size), 2), biases, strict=True)
     ]
 
 

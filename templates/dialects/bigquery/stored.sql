@@ -19,4 +19,11 @@ ARRAY(
 
 {% macro field(neighbours, place, field) %} {{ neighbours }}[SAFE_OFFSET({{ place }})].f{{ field }} {% endmacro %}
 
-{% macro total(term, rows, size, width) %} (SELECT SUM({{ term }}) FROM {{ table(rows) }}) {% endmacro %}
+{% macro totals(term, rows, size, width, count) %}
+(
+  SELECT [{% for i in range(count) %}SUM(term * {{ stored_values(width + i) }}){{ ', ' if not loop.last else '' }}{% endfor %}]
+  FROM (SELECT {{ term }} AS term, _sp_row FROM {{ table(rows) }})
+)
+{% endmacro %}
+
+{% macro total_at(totals, place) %} {{ totals }}[OFFSET({{ place }})] {% endmacro %}

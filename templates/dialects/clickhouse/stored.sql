@@ -21,10 +21,16 @@ arrayFold(
 arrayElement(arrayElement({{ neighbours }}, {{ place | int + 1 }}), {{ field | int + 1 }})
 {% endmacro %}
 
-{% macro total(term, rows, size, width) %}
+{% macro totals(term, rows, size, width, count) %}
 arrayFold(
-  (_sp_sum, _sp_start) -> _sp_sum + arraySum(_sp_row -> assumeNotNull({{ term }}), {{ some(rows) }}),
+  (_sp_sums, _sp_start) -> arrayReduce('sumForEach', arrayPushBack(arrayMap(
+    (_sp_row, _sp_term) -> CAST([{% for i in range(count) %}_sp_term * {{ stored_values(width + i) }}{{ ', ' if not loop.last else '' }}{% endfor %}] AS Array(Float64)),
+    {{ some(rows) }},
+    arrayMap(_sp_row -> {{ term }}, {{ some(rows) }})
+  ), _sp_sums)),
   {{ starts(size) }},
-  toFloat64(0)
+  arrayWithConstant({{ count }}, toFloat64(0))
 )
 {% endmacro %}
+
+{% macro total_at(totals, place) %} arrayElement({{ totals }}, {{ place | int + 1 }}) {% endmacro %}

@@ -22,4 +22,11 @@ FROM (SELECT UNNEST(CAST({{ rows }} AS DOUBLE[][])) AS r) AS s)
 
 {% macro field(neighbours, place, field) %} {{ neighbours }}[{{ place | int + 1 }}][{{ field | int + 1 }}] {% endmacro %}
 
-{% macro total(term, rows, size, width) %} (SELECT SUM({{ term }}) FROM {{ table(rows, width + 1) }} AS s) {% endmacro %}
+{% macro totals(term, rows, size, width, count) %}
+(
+  SELECT [{% for i in range(count) %}SUM(s.term * s.v{{ width + i }}){{ ', ' if not loop.last else '' }}{% endfor %}]
+  FROM (SELECT {{ term }} AS term, s.* FROM {{ table(rows, width + count) }} AS s) AS s
+)
+{% endmacro %}
+
+{% macro total_at(totals, place) %} {{ totals }}[{{ place | int + 1 }}] {% endmacro %}

@@ -27,4 +27,12 @@ ARRAY(
 
 {% macro field(neighbours, place, field) %} ({{ neighbours }})[{{ place | int + 1 }}][{{ field | int + 1 }}] {% endmacro %}
 
-{% macro total(term, rows, size, width) %} ({{ table(rows, width + 1) }} SELECT SUM({{ term }}) FROM s) {% endmacro %}
+{% macro totals(term, rows, size, width, count) %}
+(
+  {{ table(rows, width + count) }}
+  SELECT ARRAY[{% for i in range(count) %}SUM(s.term * s.v{{ width + i }}){{ ', ' if not loop.last else '' }}{% endfor %}]
+  FROM (SELECT {{ term }} AS term, {% for i in range(count) %}s.v{{ width + i }}{{ ', ' if not loop.last else '' }}{% endfor %} FROM s OFFSET 0) AS s
+)
+{% endmacro %}
+
+{% macro total_at(totals, place) %} ({{ totals }})[{{ place | int + 1 }}] {% endmacro %}

@@ -13,6 +13,15 @@ CASE WHEN {{ wanted }} THEN ARRAY_SLICE(ARRAY_SORT(TRANSFORM(
 
 {% macro field(neighbours, place, field) %} CAST(GET(GET({{ neighbours }}, {{ place }}), {{ field }}) AS DOUBLE) {% endmacro %}
 
-{% macro total(term, rows, size, width) %}
-CAST(REDUCE({{ table(rows) }}, CAST(0 AS DOUBLE), (_sp_sum, _sp_row) -> _sp_sum + {{ term }}) AS DOUBLE)
+{% macro totals(term, rows, size, width, count) %}
+REDUCE(
+  {{ table(rows) }},
+  ARRAY_CONSTRUCT({% for i in range(count) %}0{{ ', ' if not loop.last else '' }}{% endfor %}),
+  (_sp_sums, _sp_row) -> ARRAY_CONSTRUCT(
+    {% for i in range(count) %}{{ total_at('_sp_sums', i) }} + {{ term }} * {{ stored_values(width + i) }}{{ ', ' if not loop.last else '' }}{% endfor %}
+
+  )
+)
 {% endmacro %}
+
+{% macro total_at(totals, place) %} CAST(GET({{ totals }}, {{ place }}) AS DOUBLE) {% endmacro %}

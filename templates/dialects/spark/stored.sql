@@ -13,6 +13,15 @@ CASE WHEN {{ wanted }} THEN SLICE(SORT_ARRAY(TRANSFORM(
 
 {% macro field(neighbours, place, field) %} GET(GET({{ neighbours }}, {{ place }}), {{ field }}) {% endmacro %}
 
-{% macro total(term, rows, size, width) %}
-AGGREGATE({{ table(rows) }}, 0D, (_sp_sum, _sp_row) -> _sp_sum + {{ term }})
+{% macro totals(term, rows, size, width, count) %}
+AGGREGATE(
+  {{ table(rows) }},
+  ARRAY_REPEAT(0D, {{ count }}),
+  (_sp_sums, _sp_row) -> TRANSFORM(ARRAY({{ term }}), _sp_term -> ARRAY(
+    {% for i in range(count) %}_sp_sums[{{ i }}] + _sp_term * {{ stored_values(width + i) }}{{ ', ' if not loop.last else '' }}{% endfor %}
+
+  ))[0]
+)
 {% endmacro %}
+
+{% macro total_at(totals, place) %} GET({{ totals }}, {{ place }}) {% endmacro %}

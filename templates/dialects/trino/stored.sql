@@ -15,6 +15,16 @@ CASE WHEN {{ wanted }} THEN SLICE(ARRAY_SORT(TRANSFORM(
 ELEMENT_AT(ELEMENT_AT({{ neighbours }}, {{ place | int + 1 }}), {{ field | int + 1 }})
 {% endmacro %}
 
-{% macro total(term, rows, size, width) %}
-REDUCE({{ table(rows) }}, 0e0, (_sp_sum, _sp_row) -> _sp_sum + {{ term }}, _sp_sum -> _sp_sum)
+{% macro totals(term, rows, size, width, count) %}
+REDUCE(
+  {{ table(rows) }},
+  REPEAT(0e0, {{ count }}),
+  (_sp_sums, _sp_row) -> TRANSFORM(ARRAY[{{ term }}], _sp_term -> ARRAY[
+    {% for i in range(count) %}_sp_sums[{{ i + 1 }}] + _sp_term * {{ stored_values(width + i) }}{{ ', ' if not loop.last else '' }}{% endfor %}
+
+  ])[1],
+  _sp_sums -> _sp_sums
+)
 {% endmacro %}
+
+{% macro total_at(totals, place) %} {{ totals }}[{{ place | int + 1 }}] {% endmacro %}
