@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sqlprep.cli.in_place import add_in_place_options, check_in_place, replace_file
+from sqlprep.cli.in_place import add_in_place_options, check_in_place
 from sqlprep.cli.read_options import add_read_options, read_options
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
@@ -78,8 +78,6 @@ def deliver(table: Table, arguments: Namespace) -> None:
         if arguments.create:
             table.create(arguments.create, arguments.view, arguments.replace)
             return None
-        if arguments.in_place:
-            return replace_file(table, arguments)
         if not sys.stdout.isatty():
             return write_to_stream(table, sys.stdout.buffer)
         shown = repr(table)

@@ -19,7 +19,7 @@ def deliver_and_count(result: Table, arguments: Namespace) -> Account:
         with progress("writing"), whole_file(paths[0]) as train_draft, whole_file(paths[1]) as test_draft:
             writer_for(paths[0])(train, train_draft)
             writer_for(paths[1])(test, test_draft)
-    elif arguments.in_place or not (arguments.output or arguments.create):
+    elif not (arguments.output or arguments.create):
         with progress("counting"):
             account = result.account()
         deliver(result, arguments)

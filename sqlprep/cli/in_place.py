@@ -3,12 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from sqlprep.core.errors import Error
+from sqlprep.core.errors import Error, at
+from sqlprep.core.files import whole_file
 from sqlprep.engines.table import Table
 from sqlprep.recipe.fitted import Fitted
 from sqlprep.report.progress import progress, say
 from sqlprep.report.terminal import printable
-from sqlprep.sources.writing import write, writer_for
 
 
 def add_in_place_options(parser: ArgumentParser) -> None:
@@ -22,17 +22,21 @@ def check_in_place(arguments: Namespace, source: Table) -> None:
     if not arguments.in_place:
         if arguments.yes or arguments.dry_run:
             raise Error("--yes and --dry-run go with --in-place")
+    elif arguments.command not in ("run", "apply"):
+        raise Error("--in-place goes with run and apply; use -o or --create")
     elif arguments.db:
         from sqlprep.recipe.in_place import stored_name
 
         stored_name(source)
     elif len(source.files) != 1:
         raise Error("--in-place needs one file as the source, or a table of --db")
-    else:
-        writer_for(source.files[0])
 
 
-def change_table(fitted: Fitted, source: Table, arguments: Namespace, training: bool) -> None:
+def change_source(fitted: Fitted, source: Table, arguments: Namespace, training: bool) -> None:
+    (_change_table if arguments.db else _replace_file)(fitted, source, arguments, training)
+
+
+def _change_table(fitted: Fitted, source: Table, arguments: Namespace, training: bool) -> None:
     with progress("counting"):
         change = fitted.plan_in_place(source, training)
     say(printable(repr(change)))
@@ -44,19 +48,21 @@ def change_table(fitted: Fitted, source: Table, arguments: Namespace, training: 
             change.run()
 
 
-def replace_file(table: Table, arguments: Namespace) -> None:
-    if arguments.db:
-        raise Error("only run and apply can change a table in place; use --create")
-    path = table.files[0]
+def _replace_file(fitted: Fitted, source: Table, arguments: Namespace, training: bool) -> None:
+    from sqlprep.sources.rewriting import rewriter_for
+
+    path = source.files[0]
     with progress("counting"):
-        rows = table.count()
-    say(printable(f"{path}: replace it by {rows:,} rows of {len(table.schema):,} columns"))
+        writer = rewriter_for(fitted.table_of(source))
+        result = fitted.transform(source, training)
+        account = result.account()
+    say(f"{account}\n" + printable(f"{path} is to be replaced by these rows, with {len(result.schema):,} columns"))
     if arguments.dry_run:
-        print(table.sql())
+        print(result.sql())
         return
     _confirm(arguments)
-    with progress("writing"):
-        write(table, path)
+    with progress("writing"), whole_file(path) as draft, at(f"{path} was not changed"):
+        writer(result, draft)
 
 
 def _confirm(arguments: Namespace) -> None:

@@ -123,13 +123,13 @@ def _reader(kind: str, request: Request) -> Callable[[list[Path], Request], Tabl
 
 
 def _format(files: list[Path]) -> str:
-    kinds = {_format_of(file): file for file in files}
+    kinds = {format_of(file): file for file in files}
     if len(kinds) > 1:
         raise Error(f"the files have different formats ({listing(file.name for file in kinds.values())}); use a glob")
     return next(iter(kinds))
 
 
-def _format_of(file: Path) -> str:
+def format_of(file: Path) -> str:
     with open_bytes(file) as opened:
         start = opened.read(1 << 16)
     if not start:

@@ -44,7 +44,7 @@ def _parquet(table: Table, path: Path) -> None:
     copy(table, columns_of(table.relation) | huge, "parquet", path)  # DuckDB would store those as DOUBLE
 
 
-def _delimited(delimiter: str, compression: str, table: Table, path: Path) -> None:
+def write_delimited(delimiter: str, compression: str, table: Table, path: Path) -> None:
     """Quotes also go where `read` would else trim a text, or take it for a number or an empty row."""
     table = in_duckdb(table)
     marks = ",;|\t" if len(table.schema) == 1 else delimiter
@@ -93,10 +93,10 @@ def _xlsx(table: Table, path: Path) -> None:
 
 WRITERS: dict[str, Writer] = {
     ".parquet": _parquet,
-    ".csv": partial(_delimited, ",", "none"),
-    ".csv.gz": partial(_delimited, ",", "gzip"),
-    ".tsv": partial(_delimited, "\t", "none"),
-    ".tsv.gz": partial(_delimited, "\t", "gzip"),
+    ".csv": partial(write_delimited, ",", "none"),
+    ".csv.gz": partial(write_delimited, ",", "gzip"),
+    ".tsv": partial(write_delimited, "\t", "none"),
+    ".tsv.gz": partial(write_delimited, "\t", "gzip"),
     ".arff": _arff,
     ".json": partial(_json, True),
     ".jsonl": partial(_json, False),

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from sqlprep.cli.arguments import add_output, add_source, check_outputs, deliver, open_source
 from sqlprep.cli.delivery import deliver_and_count
-from sqlprep.cli.in_place import change_table
+from sqlprep.cli.in_place import change_source
 from sqlprep.recipe.fitted_file import load
 from sqlprep.report.progress import progress, say
 from sqlprep.sources.other_tables import files_named
@@ -21,8 +21,8 @@ def execute(arguments: Namespace) -> None:
     with progress("reading"):
         source = open_source(arguments)
         check_outputs(arguments, source, arguments.fitted, *files_named(fitted.recipe.steps, source.database))
-    if arguments.in_place and arguments.db:
-        return change_table(fitted, source, arguments, training=False)
+    if arguments.in_place:
+        return change_source(fitted, source, arguments, training=False)
     with progress("reading"):
         result = fitted.transform(source)
     if not (result.lineage and result.lineage.row_steps):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from sqlprep.cli.arguments import add_output, add_source, check_outputs, open_source
 from sqlprep.cli.delivery import deliver_and_count
-from sqlprep.cli.in_place import change_table
+from sqlprep.cli.in_place import change_source
 from sqlprep.core.errors import Error
 from sqlprep.recipe.recipe import Recipe
 from sqlprep.report.progress import progress, say
@@ -29,8 +29,8 @@ def execute(arguments: Namespace) -> None:
         source = open_source(arguments)
         check_outputs(arguments, source, arguments.recipe, *files_named(recipe.steps, source.database))
         fitted, result = recipe.fit_with_result(source, with_baseline=bool(arguments.save))
-    if arguments.in_place and arguments.db:
-        change_table(fitted, source, arguments, training=True)
+    if arguments.in_place:
+        change_source(fitted, source, arguments, training=True)
     else:
         say(str(deliver_and_count(result, arguments)))
     if arguments.save and not arguments.dry_run:
