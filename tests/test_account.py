@@ -45,9 +45,14 @@ def test_a_known_number_of_rows_spares_every_query(monkeypatch):
     assert result.account(rows_out=7).changes == [("step 1 (sample)", 100, 7)]
 
 
-@pytest.mark.parametrize("output", [["-o", "out.parquet"], ["-o", "out.csv"], ["--in-place"], []], ids=str)
+@pytest.mark.parametrize("output", [["-o", "out.parquet"], ["-o", "out.csv"], []], ids=str)
 def test_run_ends_with_it(command, output):
     assert command(*output) == (0, SAID)
+
+
+def test_in_place_shows_it_before_asking(command):
+    status, said = command("--in-place")
+    assert status == 1 and said.startswith(SAID) and "--yes" in said
 
 
 def test_apply_says_what_was_dropped(command, capsys):
