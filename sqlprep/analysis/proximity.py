@@ -46,6 +46,9 @@ def coordinates(metric: str, rows: Rows, measured: Sequence[bool]) -> Fit[list[E
         mean = Shared(total(shifted) / float(len(xs)), "mean")
         xs = [Shared(x - mean, "centred") for x in shifted]
     if metric in ("cosine", "pearson"):
+        sizes = [sql("common.magnitude", x) for x in xs]
+        largest = Shared(divisor(sql("models/common.highest", [*sizes, 0.0])), "largest")
+        xs = [Shared(x / largest, "shrunk") for x in xs]  # so that no square overflows
         length = Shared(divisor(_length(xs)), "length")
         return [x / length for x in xs]
     return xs

@@ -51,6 +51,12 @@ def warn_of_constants(layout: Layout) -> None:
         warn(f"{listing(flat)} {'is' if len(flat) == 1 else 'are'} constant or empty, and can tell no rows apart")
 
 
+def check_magnitude(name: str, size: float) -> None:
+    """For models that square the differences between rows."""
+    if size and not 1e-100 < size < 1e100:
+        raise Error(f"column {name!r} varies by about {size:.0e}, which cannot be squared safely; scale it first")
+
+
 def _too_wide(axes: int, most: int) -> Error:
     return Error(
         f"it takes {most:,} features at most, counting each value of a categorical column, not {axes:,}; "
@@ -110,6 +116,10 @@ class Features:
             for each in self.layout.values()
             for _ in each.get("values", [None])
         ]
+
+    def check_magnitudes(self) -> None:
+        for name, each in self.layout.items():
+            check_magnitude(name, each.get("spread", 0.0))
 
     def axes(self) -> list[Expr]:
         """A DOUBLE for each axis, never NULL."""

@@ -47,6 +47,7 @@ def points_of(frame: Frame, columns: Sequence[Column], share: Expr, weighted: bo
     if not size:
         raise Error(f"there is no training row{' with a weight above zero' if weight else ''} to cluster")
     features = yield from learn_features(frame, rows, columns)
+    features.check_magnitudes()
     outputs = {f"x{index}": x for index, x in enumerate(features.axes())}
     outputs |= {"turn": share} if size > SEEDING_ROWS else {}
     outputs |= {} if weight is None else {"w": weight.finite}

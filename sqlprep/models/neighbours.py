@@ -10,6 +10,7 @@ from sqlprep.core.functions import cast, coalesce, code, count, is_missing, is_p
 from sqlprep.core.requests import Fit, Rows, aggregate, fetch
 from sqlprep.core.types import DOUBLE, INTEGER
 from sqlprep.models.estimator import Estimator
+from sqlprep.models.features import check_magnitude
 from sqlprep.models.stored import FAR, neighbours, searching
 from sqlprep.statistics.overall import comparable
 
@@ -33,6 +34,8 @@ def remember(rows: Rows, size: int, columns: Sequence[Column], label: Expr, weig
     for place, column in enumerate(columns):
         if column.type.family != "numeric":
             values[column.name] = _number_values(stored, place, column)
+        elif numbers := [row[place] for row in stored if row[place] is not None]:
+            check_magnitude(column.name, max(numbers) - min(numbers))
     stored.sort(key=lambda row: [(value is None, value or 0) for value in row[:-2]] + row[-2:])
     return {"values": values, "rows": stored}
 

@@ -108,6 +108,7 @@ def test_degenerate_rows_have_values():
     data = table(np.array([[0.0, 0.0, 0.0], [0.1, 0.1, 0.1], [1.0, 2.0, 4.0]]))
     with pytest.warns(sp.DataWarning, match="1 rows are all zeros"):
         assert values(data, "cosine")[:2] == [0, 0]
+    assert values(table(np.array([[1e200, 1e200], [3e-200, 0]])), "cosine") == pytest.approx([0.5**0.5])
     assert values(data, "pearson") == [0, 0, 0]
     assert values(table(np.zeros((2, 3))), "jaccard") == [1]
     assert values(table(np.zeros((2, 3))), "mahalanobis") == [0]

@@ -221,6 +221,16 @@ def test_awkward_new_rows_get_probabilities(engine, step):
     assert scored(fitted, engine.load(new)).sum(axis=1) == exactly([1] * 4)
 
 
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_extreme_units_work_or_are_refused(unit):
+    data = {"x": np.array([1, 2, 3, 7, 8, 9]) * unit, "y": list("aaabbb")}
+    for step in ("naive_bayes", "logistic", "mlp"):
+        assert prepare(data, step, target="y")["prediction"] == data["y"]
+    for step in ("knn", "svm", "kmeans", "hierarchical"):
+        with pytest.raises(sp.Error, match="scale it first"):
+            prepare(data, step, target="y")
+
+
 @pytest.mark.parametrize("step", CLASSIFIERS)
 def test_one_class_is_always_predicted(step):
     found = prepare({"x": [1, 2, 3], "y": ["a"] * 3}, {step: {"probabilities": True}}, target="y")

@@ -49,7 +49,8 @@ class MLP(SampledModel):
             max_iter=self.iterations,
             random_state=self.seed % 2**32,
         )
-        units = np.array(features.units, dtype=np.float32).astype(float)  # engines differ in the last digits
+        digits, exponents = np.frexp(features.units)
+        units = np.ldexp(digits.astype(np.float32).astype(float), exponents)  # engines differ in the last digits
         network.fit(sample.offsets / units, sample.labels, sample_weight=sample.weights)
         weights = [network.coefs_[0] * (features.varies / units)[:, None], *network.coefs_[1:]]
         return {"layers": [{"biases": b, "weights": w.T} for b, w in zip(network.intercepts_, weights, strict=True)]}

@@ -45,9 +45,14 @@ class SVM(SampledModel):
 
         if not sample.is_continuous and (classes := len(set(sample.labels))) > MOST_CLASSES:
             raise Error(f"it takes {MOST_CLASSES} classes at most, not {classes}; group rare ones with lump first")
+        features.check_magnitudes()
         gamma = self.gamma or 1 / (float(sample.offsets.var(axis=0).sum()) or 1.0)
         settings = {"kernel": self.kernel, "C": self.cost, "gamma": gamma, "max_iter": MOST_ITERATIONS}
-        machine = (SVR if sample.is_continuous else SVC)(**settings).fit(sample.offsets, sample.labels, sample.weights)
+        machine = (SVR if sample.is_continuous else SVC)(**settings)
+        try:
+            machine.fit(sample.offsets, sample.labels, sample.weights)
+        except ValueError as error:
+            raise Error(f"scikit-learn could not train it, so scale the columns first: {error}") from None
         if machine.fit_status_:
             warn("it has not converged; scale the columns first, or lower cost")
         # scikit-learn's sign favours the second of two classes, but among more the first of each pair.
