@@ -1,5 +1,6 @@
 """JSON: an array of objects, or one object on each line."""
 
+import json
 import re
 from pathlib import Path
 
@@ -45,8 +46,23 @@ def read_json(paths: list[Path], request: Request) -> Table:
         )
         return typed(cells, request)
     except EngineError as error:
-        reason = re.sub(r' in file ".*?"', "", str(error).splitlines()[0]).split(" Try ")[0].strip()
+        reason = next(filter(None, map(_malformed_line, readable)), None)
+        reason = reason or re.sub(r' in file ".*?"', "", str(error).splitlines()[0]).split(" Try ")[0].strip()
         raise Error(f"{reason.rstrip('.')}; it should be an array of objects, or one object on each line") from None
+
+
+def _malformed_line(path: Path) -> str | None:
+    """DuckDB counts records, and not always rightly. Only JSON Lines are searched, since they need little memory."""
+    with open_lines(path, "utf-8") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.lstrip().startswith("[") or line.strip() == "{":
+                return None
+            try:
+                if line.strip() and not isinstance(json.loads(line), dict):
+                    return f"line {number:,} is not an object"
+            except (ValueError, RecursionError):
+                return f"line {number:,} is not valid JSON: {line.strip()[:60]!r}"
+    return None
 
 
 def _may_be_renamed(name: str, found: Schema) -> bool:

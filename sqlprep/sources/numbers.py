@@ -73,10 +73,13 @@ def _decimal_mark(column: Surveyed, shown: dict[str, str], survey: Survey) -> st
     same_delimiter = survey.request.found.get("delimiter") == delimiter
     if same_delimiter and (fitted := survey.habit("decimal", column.name, shown)):
         return fitted
-    if delimiter == ",":
+    others = unanimous(shown)
+    if delimiter == "," and others == "," and "comma_three" in column.values:
+        example = column.example({"comma_three"})
+        survey.notes.append(f"column {column.name!r}: {example!r} is read as thousands; `decimal` settles it")
         return "."
-    if others := unanimous(shown):
-        return others
+    if others or delimiter == ",":
+        return others or "."
     if delimiter != ";" and "comma_three" not in column.values:
         if delimiter != NO_DELIMITER:
             example = column.example(_EITHER)

@@ -91,7 +91,7 @@ def options_of_format(kind: str) -> set[str]:
     values = {"format", "missing", "date_format", "types"}
     return {
         "csv": options_of(ReadOptions).keys() - {"sheet"},
-        "excel": values | {"sheet", "skip", "header", "names"},
+        "excel": values | {"decimal", "thousands", "sheet", "skip", "header", "names"},
         "json": values | {"encoding", "decimal", "thousands"},
         "arff": {"format", "encoding"},
     }.get(kind, {"format"})

@@ -12,6 +12,7 @@ import python_calamine as calamine
 from sqlprep.core.errors import Error, listing, unknown, warn
 from sqlprep.engines.table import Table
 from sqlprep.sources.delimited import read_delimited
+from sqlprep.sources.layout import MOST_TITLES
 from sqlprep.sources.options import Request
 from sqlprep.sources.records import kind_of
 from sqlprep.sources.text import csv_line, spool
@@ -20,27 +21,29 @@ MOST_CELLS = 100_000_000  # the library holds a sheet in memory
 
 
 def read_workbooks(paths: list[Path], request: Request) -> Table:
-    copies = [spool(_lines(path, request.options.sheet)) for path in paths]
-    as_text = request.options.but(delimiter=",", encoding="utf-8", quote='"', escape='"')
+    copies = [spool(_lines(path, request)) for path in paths]
+    as_text = request.options.but(delimiter=";", encoding="utf-8", quote='"', escape='"')
     return read_delimited([copy.path for copy in copies], replace(request, options=as_text), paths)
 
 
-def _lines(path: Path, wanted: str | int | None) -> Iterator[str]:
+def _lines(path: Path, request: Request) -> Iterator[str]:
     try:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-            sheet = _sheet(book, wanted)
+            sheet = _sheet(book, request)
             if sheet.height * sheet.width > MOST_CELLS:
                 raise Error(f"the sheet has more than {MOST_CELLS:,} cells; save it as CSV")
             if sheet.start is None:
                 raise Error(f"the sheet {sheet.name!r} is empty")
             yield "\n" * sheet.start[0]  # so that lines are numbered like the sheet's rows
             for row in sheet.to_python():
-                yield ",".join(map(_cell, row)) + "\n"
+                yield ";".join(map(_cell, row)) + "\n"
     except calamine.CalamineError as error:
         raise Error(f"it cannot be opened as a workbook ({error}); if it is a zip archive, unpack it first") from None
 
 
-def _sheet(book: Any, wanted: str | int | None) -> Any:
+def _sheet(book: Any, request: Request) -> Any:
+    """The one asked for, else the first visible one that has a fitted column, or anything at all."""
+    wanted = request.options.sheet
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     named = partial(book.get_sheet_by_name, load_merged_cells=False)
@@ -51,23 +54,31 @@ def _sheet(book: Any, wanted: str | int | None) -> Any:
     if wanted is not None:
         raise unknown("sheet", wanted, names)
     visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
-    for sheet in map(named, visible):
-        if sheet.start is not None:
-            if len(visible) > 1:
-                warn(f"read the sheet {sheet.name!r}; `sheet` chooses among {listing(visible)}")
-            return sheet
-    raise Error("every visible sheet is empty")
+    chosen = None
+    for sheet in (sheet for sheet in map(named, visible) if sheet.start is not None):
+        top = {cell for row in sheet.to_python(nrows=MOST_TITLES) for cell in row}
+        if not request.schema or top & request.schema.keys():
+            chosen = sheet
+            break
+        chosen = chosen or sheet
+    if chosen is None:
+        raise Error("every visible sheet is empty")
+    if len(visible) > 1:
+        warn(f"read the sheet {chosen.name!r}; `sheet` chooses among {listing(visible)}")
+    return chosen
 
 
 def _cell(value: Any) -> str:
     """Text is quoted only where it has to be, or to show that 12 is text."""
     if isinstance(value, str):
         plain = kind_of(value) in ("word", "blank") and value.lower() not in ("true", "false")
-        if plain and not any(mark in value for mark in ',"\r\n'):
+        if plain and not any(mark in value for mark in ';"\r\n'):
             return value
         return csv_line([value])[:-1]
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
+    if isinstance(value, float) and len(str(value).partition(".")[2]) == 3 and "e" not in str(value):
+        return f"{value}0"  # or it would be as ambiguous as the text 1.234
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

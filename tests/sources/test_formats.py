@@ -110,6 +110,22 @@ def test_malformed_json(file, text):
         sp.read(file(text, "data.jsonl"))
 
 
+def test_a_malformed_line_of_json_is_named(file):
+    with pytest.raises(sp.Error, match="line 3 is not valid JSON"):
+        sp.read(file('{"a": 1}\n\n{"a": 2,,}\n{"a": 3}\n', "data.jsonl"))
+
+
+def test_numbers_typed_as_text_in_next_months_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Data")
+    sheet.append(["income", "amount"])
+    sheet.append(["5.623,98", "1.900"])
+    book.save(tmp_path / "book.xlsx")
+    result = sp.Recipe().fit({"income": [1.5], "amount": [1]}).transform(tmp_path / "book.xlsx")
+    assert result.to_arrow().to_pylist() == [{"income": 5623.98, "amount": 1900}]
+
+
 @pytest.fixture
 def workbook(tmp_path):
     book = openpyxl.Workbook()

@@ -99,6 +99,7 @@ def test_a_large_tidy_file_is_parsed_once(file, monkeypatch):
 def test_a_comma_in_a_comma_delimited_file(file):
     assert column(file, ['"6,718"', "5"], ",") == ("BIGINT", [6718, 5])
     assert column(file, ['"6,718"', '"5,5"'], ",") == ("DOUBLE", [6.718, 5.5])
+    assert sp.read(file('a,b\n"5.623,98",1.900\n')).to_arrow().to_pylist() == [{"a": 5623.98, "b": 1900}]
     assert column(file, ["192.168.100.200"], ",")[0] == "VARCHAR"
 
 
