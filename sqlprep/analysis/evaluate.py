@@ -50,7 +50,7 @@ def evaluate(recipe: Recipe, data: Any, folds: int | str | None = None, **option
         if not isinstance(recipe, Recipe):
             raise Error("it refits, so give it a Recipe first and the data second; a fitted one has `.recipe`")
         model_place(recipe.steps)
-        subject = subject_of(data, recipe.target, list(recipe.id), recipe.weight, list(recipe.ignore))
+        subject = subject_of(recipe.table_of(data), recipe.target, list(recipe.id), recipe.weight, list(recipe.ignore))
         found, fields = subject.run(_answer(asked, subject.frame, recipe.steps))
     predictions = Table(subject.table.database, *found.readable(), subject.table.files)
     return Evaluation(target=found.target.name, predictions=predictions, **fields)
