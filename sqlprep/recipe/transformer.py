@@ -78,7 +78,8 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = result.to_arrow()
         size = len(X) if hasattr(X, "__len__") else rows.num_rows
         if _ROW not in rows.column_names or not np.array_equal(rows[_ROW].to_numpy(), np.arange(size)):
-            steps = " or ".join(place for place, *_ in result.row_steps) or "a step"
+            changers = [place for place, _ in result.lineage.row_steps] if result.lineage else []
+            steps = " or ".join(changers) or "a step"
             raise Error(f"{steps} drops or repeats rows, so they would no longer match y; run it before the pipeline")
         features = rows.select(self.features_)
         wanted = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])

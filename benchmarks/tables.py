@@ -1,0 +1,51 @@
+"""The benchmarks' inputs. Each is made once, from a seed, and kept in a temporary folder."""
+
+import tempfile
+from pathlib import Path
+
+FOLDER = Path(tempfile.gettempdir(), "sqlprep-benchmarks")
+NORMAL = "sqrt(-2 * ln(random() + 1e-12)) * cos(2 * pi() * random())"
+SHAPES = [f"{NORMAL} * 15 + 100", f"round(exp({NORMAL}) * 1000, 2)", "floor(random() * 80 + 18)"]
+LEVELS = [3, 5, 8, 12, 1000]
+
+
+def _table(rows, shapes=SHAPES, levels=LEVELS, gaps=1, more=""):
+    numbers = [f"CASE WHEN random() >= {0.05 * gaps} THEN {shapes[i % len(shapes)]} END AS n{i}" for i in range(10)]
+    labels = [
+        f"CASE WHEN random() >= {0.02 * gaps} THEN 'cat_' || floor(pow(random(), 2) * {size})::INT END AS c{i}"
+        for i, size in enumerate(levels)
+    ]
+    return f"""SELECT *, (n0 > 105 AND c1 <> 'cat_1' OR n2 > 80 OR random() < 0.1) IS TRUE AS y {more}
+        FROM (SELECT range AS id, {", ".join(numbers + labels)} FROM range({rows}))"""
+
+
+DATES = ", DATE '1990-01-01' + (random() * 12000)::INT AS day, strftime(day, '%d/%m/%Y') AS day_text"
+QUERIES = {
+    "standard": _table,
+    "complete": lambda rows: _table(rows, gaps=0, more=DATES),
+    "sorted": lambda rows: _table(rows, ["range + random()", "-sqrt(range)", "(range // 1000)::DOUBLE"]),
+    "skewed": lambda rows: _table(rows, [f"exp(4 * {NORMAL})", "1 / (random() + 1e-9)"]),
+    "tied": lambda rows: _table(rows, ["if(random() < 0.7, 0, random() * 200)", "floor(random() * 5) * 50"]),
+    "categories": lambda rows: _table(rows, levels=[*LEVELS[:4], 100_000]),
+    "wide": lambda rows: (
+        f"""SELECT {", ".join(f"if(random() < 0.05, NULL, random() * {i + 1}) AS x{i}" for i in range(1000))}
+        FROM range({rows})"""
+    ),
+    "files": _table,
+    "csv": _table,
+}
+
+
+def path_of(name, rows):
+    return FOLDER / f"{name}-{rows}{ {'files': '', 'csv': '.csv'}.get(name, '.parquet') }"
+
+
+def make(name, rows):
+    import duckdb
+
+    FOLDER.mkdir(exist_ok=True)
+    draft = FOLDER / f"draft-{name}-{rows}"
+    form = {"files": "parquet, ROW_GROUP_SIZE 8192, ROW_GROUPS_PER_FILE 1", "csv": "csv"}.get(name, "parquet")
+    duckdb.execute("SET enable_progress_bar = false; SET threads = 1; SELECT setseed(0.7)")
+    duckdb.execute(f"COPY ({QUERIES[name](rows)}) TO '{draft}' (FORMAT {form})")
+    draft.rename(path_of(name, rows))

@@ -1,0 +1,163 @@
+"""Exact summaries of each column, over all rows."""
+
+import datetime
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlprep.core.expr import sql
+from sqlprep.core.frame import Column, Frame
+from sqlprep.core.functions import cast, count, count_where
+from sqlprep.core.requests import Aggregate, Counts, Fit, Histogram, aggregate, ask, gather
+from sqlprep.core.types import DOUBLE
+from sqlprep.sources.records import MARKERS
+from sqlprep.statistics.identifiers import is_identifier
+from sqlprep.statistics.moments import extent
+from sqlprep.statistics.order import SMALL_TABLE
+from sqlprep.statistics.overall import Overall
+
+SHARES = {"min": 0, "5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95, "max": 1}
+MOST_LEVELS = 12  # whole numbers with no more distinct values than this are ordinal
+TOP_VALUES = 12
+BARS = 24
+FEWEST_FOR_IDENTIFIER = 20  # rows
+_EPOCH = datetime.datetime(1970, 1, 1)
+
+
+@dataclass
+class ColumnSummary:
+    name: str
+    type: str
+    kind: str = "other"  # nominal, ordinal, continuous, binary, date, identifier, or other for nested types
+    count: int = 0  # of the values that are not missing
+    missing: int = 0
+    distinct: int | None = None
+    infinite: int = 0
+    mean: float | None = None
+    deviation: float | None = None
+    quantiles: dict[str, Any] = field(default_factory=dict)
+    outliers: int = 0  # beyond 1.5 interquartile ranges from the quartiles
+    histogram: list[tuple[Any, Any, int]] = field(default_factory=list)  # from, to, count
+    top: list[tuple[Any, int]] = field(default_factory=list)
+    markers: dict[str, int] = field(default_factory=dict)  # texts such as N/A, which look like missing values
+    spellings: list[list[str]] = field(default_factory=list)  # texts that differ only in case or outer spaces
+
+
+def summarise(frame: Frame, column: Column) -> Fit[ColumnSummary]:
+    rows, present = yield from aggregate(frame.rows, count(), count(column.value))
+    summary = ColumnSummary(column.name, str(column.type), count=present, missing=rows - present)
+    family = column.type.family
+    if family == "numeric":
+        yield from _of_numbers(summary, Overall(frame, column))
+    elif family == "temporal":
+        yield from _of_dates(summary, frame, column)
+    elif family == "categorical":
+        yield from _of_categories(summary, Overall(frame, column))
+    elif column.type.name == "UUID":
+        summary.distinct = yield from _distinct(frame, column, present)
+    plausible = present >= FEWEST_FOR_IDENTIFIER and (summary.distinct or 0) >= 0.95 * present
+    if column.role == "id" or (plausible and not column.role and (yield from is_identifier(frame.rows, column))):
+        summary.kind, summary.top, summary.outliers = "identifier", summary.top[:3], 0
+    elif summary.distinct == 2 and family != "temporal":
+        summary.kind = "binary"
+    return summary
+
+
+def _distinct(frame: Frame, column: Column, present: int) -> Fit[int]:
+    return ask(Aggregate(frame.rows, sql("statistics/aggregates.distinct", column.value), held=present))
+
+
+def _of_numbers(summary: ColumnSummary, values: Overall) -> Fit[None]:
+    frame, column = values.frame, values.column
+    quantiles, (summary.mean, summary.deviation), finite, summary.distinct = yield from gather(
+        [
+            values.quantiles(list(SHARES.values())),
+            values.mean_and_deviation(),
+            values.count(),
+            _distinct_numbers(values, summary.count),
+        ]
+    )
+    summary.infinite, summary.kind = summary.count - finite, "continuous"
+    if not finite:
+        return
+    found = summary.quantiles = {name: quantile.value for name, quantile in zip(SHARES, quantiles, strict=True)}
+    spread = found["75%"] - found["25%"]
+    if summary.distinct is not None and summary.distinct <= MOST_LEVELS:
+        tally = yield from ask(Counts(frame.rows, column.value, column.type, MOST_LEVELS))
+        if all(math.isfinite(value) and value == int(value) for value in tally.counts) or summary.distinct <= 2:
+            summary.kind, summary.top = "ordinal", sorted(tally.counts.items())
+            return
+    beyond = (values.x < found["25%"] - 1.5 * spread) | (values.x > found["75%"] + 1.5 * spread)
+    (outliers,), summary.histogram = yield from gather(
+        [aggregate(frame.rows, count_where(beyond)), _bars(values, found)]
+    )
+    summary.outliers = outliers if spread else 0
+
+
+def _distinct_numbers(values: Overall, present: int) -> Fit[int]:
+    """Where each bucket of the quantiles' histogram holds one value, that histogram has counted them."""
+    if present > SMALL_TABLE and DOUBLE.holds(values.column.type):
+        buckets, infinities = yield from values.histogram()
+        if not infinities and all(bucket.smallest == bucket.largest for bucket in buckets):
+            return len(buckets)
+    return (yield from _distinct(values.frame, values.column, present))
+
+
+def _bars(values: Overall, found: dict[str, float]) -> Fit[list[tuple[float, float, int]]]:
+    """Bars of a round width. A far tail is gathered into one bar, so that it does not flatten the rest."""
+    reach = found["95%"] - found["5%"] or math.inf
+    low, high = max(found["min"], found["5%"] - reach), min(found["max"], found["95%"] + reach)
+    rough = high / BARS - low / BARS
+    if not 1e-300 < rough < 1e300:
+        return []
+    unit = 10.0 ** math.floor(math.log10(rough))
+    width = next(unit * step for step in (1, 2, 5, 10) if unit * step >= rough * 0.8)
+    width = max(width, 1.0) if values.column.type.whole_range else width
+    start = min(math.floor(low / width) * width, low)
+    end = math.nextafter(start + (math.floor((high - start) / width) + 1) * width, -math.inf)
+    bars = []
+    for smallest, largest, n in sorted(
+        (yield from ask(Histogram(values.rows, values.x, start, max(end, high), width)))
+    ):
+        edge = start + math.floor((smallest - start) / width) * width
+        bars.append((edge, edge + width, n) if start <= smallest <= max(end, high) else (smallest, largest, n))
+    return bars
+
+
+def _of_dates(summary: ColumnSummary, frame: Frame, column: Column) -> Fit[None]:
+    summary.kind = "date"
+    (first, last), summary.distinct = yield from gather(
+        [extent(frame.rows, column.value), _distinct(frame, column, summary.count)]
+    )
+    if first is None:
+        return
+    seconds = Overall(
+        frame, column.becomes(cast(sql("dialect/dates.microseconds", column.value), DOUBLE) / 1e6, DOUBLE)
+    )
+    low, middle, high = (quantile.value for quantile in (yield from seconds.quantiles([0, 0.5, 1])))
+
+    def moment(second: float) -> Any:
+        found = _EPOCH + datetime.timedelta(seconds=min(max(second, -62e9), 253e9))
+        return found.date() if column.type.kind == "date" else found.replace(microsecond=0)
+
+    summary.quantiles = {"min": first, "median": moment(middle), "max": last}
+    if high > low:
+        width = max((high - low) / BARS * (1 + 1e-9), 86400.0 if column.type.kind == "date" else 1.0)
+        buckets = yield from ask(Histogram(frame.rows, seconds.x, low, high, width))
+        edges = {low + math.floor((smallest - low) / width) * width: n for smallest, _, n in sorted(buckets)}
+        summary.histogram = [(moment(edge), moment(edge + width), n) for edge, n in edges.items()]
+
+
+def _of_categories(summary: ColumnSummary, values: Overall) -> Fit[None]:
+    summary.kind, tally = "nominal", (yield from values.tally())
+    counts, column = tally.counts, values.column
+    summary.distinct = len(counts) if tally.complete else (yield from _distinct(values.frame, column, summary.count))
+    summary.top = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:TOP_VALUES]
+    if column.type.kind == "boolean":
+        return
+    alike: dict[str, list[str]] = {}
+    for text in sorted(counts):
+        alike.setdefault(text.strip().upper(), []).append(text)
+    summary.markers = {text: counts[text] for marker in (*MARKERS, "") for text in alike.get(marker, [])}
+    # One letter in both cases is more likely two codes than two spellings.
+    summary.spellings = [texts for key, texts in alike.items() if len(texts) > 1 and len(key) > 1][:3]

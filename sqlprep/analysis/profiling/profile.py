@@ -1,0 +1,125 @@
+"""A table's profile, for the terminal, JSON and HTML."""
+
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+from sqlprep.analysis.profiling.columns import ColumnSummary
+from sqlprep.analysis.profiling.findings import findings_of
+from sqlprep.analysis.profiling.missingness import SIGNIFICANT
+from sqlprep.analysis.profiling.survey import Survey, survey
+from sqlprep.analysis.subject import subject_of
+from sqlprep.core.selectors import Names
+from sqlprep.recipe.recipe_file import step_line
+from sqlprep.report import html, profile_charts, terminal
+from sqlprep.report.document import Document
+
+MOST_CARDS = 100  # further columns share one table
+
+
+def profile(data: Any, target: str | None = None, id: Names | None = None, across: bool = True) -> "Profile":
+    """Describe each column and find what needs treating. `across=False` leaves out all that compares columns."""
+    subject = subject_of(data, target=target, id=id)
+    found = Profile(subject.run(survey(subject.frame, across)))
+    found.inputs = subject.table.files
+    return found
+
+
+class Profile(Document):
+    title = "Data profile"
+
+    def __init__(self, surveyed: Survey) -> None:
+        self.survey, self.rows = surveyed, surveyed.rows
+        self.columns = {summary.name: summary for summary in surveyed.columns}
+        self.findings = findings_of(surveyed)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"findings": [asdict(finding) for finding in self.findings], **asdict(self.survey)}
+
+    def __repr__(self) -> str:
+        lines = []
+        for finding in self.findings:
+            text = terminal.printable(f"{finding.title}. {finding.message}")
+            lines += textwrap.wrap(text, 110, initial_indent="* ", subsequent_indent="  ")
+            if finding.step:
+                lines.append(textwrap.shorten(step_line(finding.step), 106, placeholder=" ...").join(["    - ", ""]))
+        parts = [
+            self._headline(),
+            "\n".join(lines) or "Nothing stands out.",
+            terminal.table(list(map(self._row, self.survey.columns))),
+        ]
+        return "\n\n".join([*parts, *self.survey.notes])
+
+    def body(self) -> str:
+        found = self.survey
+        return html.render(
+            "profile.html",
+            headline=self._headline(),
+            findings=[{**vars(f), "step": f.step and step_line(f.step)} for f in self.findings],
+            target=found.target,
+            classes=found.classes,
+            cards=list(map(self._card, found.columns[:MOST_CARDS])),
+            other_columns=list(map(self._row, found.columns[MOST_CARDS:])),
+            pairs=[
+                {"column": p.a, "with": p.b, "measure": p.measure, "value": round(p.value, 3)} for p in found.pairs[:10]
+            ],
+            scatters=[profile_charts.scatter(p.a, p.b, p.value, p.points) for p in found.pairs if p.points],
+            gaps=self._gap_rows(),
+            tests=len(found.gap_tests),
+            notes=found.notes,
+        )
+
+    def _headline(self) -> str:
+        target = f"; the target is {self.survey.target!r}" if self.survey.target else ""
+        rows, columns = self.rows, len(self.columns)
+        return f"{rows:,} row{'s' * (rows != 1)} and {columns:,} column{'s' * (columns != 1)}{target}."
+
+    def _missing(self, summary: ColumnSummary) -> str:
+        return f"{summary.missing:,} ({summary.missing / self.rows:.1%})" if summary.missing else "0"
+
+    def _row(self, summary: ColumnSummary) -> dict[str, Any]:
+        ends = [terminal.cell(summary.quantiles[key]) for key in ("min", "median", "max") if key in summary.quantiles]
+        top = ", ".join(f"{terminal.cell(value):.20} {n / summary.count:.0%}" for value, n in summary.top[:3])
+        return {
+            "column": summary.name,
+            "kind": summary.kind,
+            "missing": self._missing(summary),
+            "distinct": "" if summary.distinct is None else summary.distinct,
+            "outliers": summary.outliers,
+            "min / median / max, or commonest": " / ".join(ends) or top,
+        }
+
+    def _card(self, summary: ColumnSummary) -> dict[str, Any]:
+        facts: dict[str, Any] = {"type": summary.type.lower(), "missing": self._missing(summary)}
+        if summary.distinct is not None:
+            facts["distinct"] = f"{summary.distinct:,}"
+        if summary.kind in ("continuous", "date"):
+            facts |= {
+                key: summary.quantiles[key]
+                for key in ("min", "median", "max", "25%", "75%")
+                if key in summary.quantiles
+            }
+        if summary.kind == "continuous" and summary.quantiles:
+            facts |= {"outliers": f"{summary.outliers:,}", "mean": summary.mean, "deviation": summary.deviation}
+        drawn = summary.histogram and summary.kind != "identifier"
+        chart = profile_charts.histogram(summary.histogram) if drawn else None
+        return {
+            "name": summary.name,
+            "kind": summary.kind,
+            "facts": facts,
+            "chart": chart,
+            "top": summary.top,
+            "present": summary.count,
+        }
+
+    def _gap_rows(self) -> list[dict[str, Any]]:
+        """Each column's most telling test."""
+        rows: dict[str, dict[str, Any]] = {}
+        for test in self.survey.gap_tests:
+            for name, other in [(test.column, test.other), (test.other, test.column)][
+                : 1 + (test.test == "correlation")
+            ]:
+                verdict = "not at random" if test.p < SIGNIFICANT else "no pattern found"
+                row = {"column": name, "verdict": verdict, "closest link": other, "test": test.test}
+                rows.setdefault(name, row | {"statistic": round(test.statistic, 2), "p": float(f"{test.p:.2g}")})
+        return list(rows.values())

@@ -1,0 +1,24 @@
+"""Describe a table, and find what needs treating."""
+
+from argparse import ArgumentParser, Namespace
+
+from sqlprep.analysis.profiling.profile import profile
+from sqlprep.cli.arguments import add_source, open_source
+from sqlprep.cli.reports import add_report_output, check_report_output, deliver_report
+from sqlprep.report.progress import progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    parser.add_argument("--id", metavar="COLUMN", action="append", help="a column that names the rows")
+    parser.add_argument("--columns-only", action="store_true", help="leave out all that compares columns")
+    add_report_output(parser)
+
+
+def execute(arguments: Namespace) -> None:
+    with progress("profiling"):
+        source = open_source(arguments)
+        check_report_output(arguments, source)
+        found = profile(source, arguments.target, arguments.id, across=not arguments.columns_only)
+    deliver_report(found, arguments)

@@ -1,0 +1,25 @@
+"""Write a commented recipe that turns a table into numbers with nothing missing."""
+
+from argparse import ArgumentParser, Namespace
+
+from sqlprep.analysis.profiling.suggest import suggest
+from sqlprep.cli.arguments import add_source, check_outputs, open_source
+from sqlprep.core.files import write_text
+from sqlprep.report.progress import progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    parser.add_argument("-o", "--output", metavar="RECIPE", help="the YAML file to write, in place of printing")
+
+
+def execute(arguments: Namespace) -> None:
+    with progress("profiling"):
+        source = open_source(arguments)
+        check_outputs(arguments, source)
+        text = suggest(source, arguments.target)
+    if arguments.output:
+        write_text(arguments.output, text)
+    else:
+        print(text, end="")
