@@ -1,7 +1,7 @@
 """Sends the coded rows down a tree, as a relation with each row's node."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlprep.core.expr import NULL, Expr, Lit, Ref, Shared, sql
 from sqlprep.core.functions import cases, cast, coalesce, is_missing, is_present
@@ -15,7 +15,7 @@ from sqlprep.statistics.shapes import inline_table
 NODE, SHARE, BRANCH = Ref("node"), Ref("share"), Ref("branch")
 # A CASE is quicker to plan than joins, up to this many tests and levels.
 _MOST_TESTS, _MOST_LEVELS = 160, 10
-_JOINS_BEFORE_STORING = 2
+_MOVES_BEFORE_STORING = 2
 _MOST_STORED_VALUES = 25_000_000
 
 Paths = dict[Node, list[Node]]  # the children through which each node leads to a wanted one
@@ -28,7 +28,8 @@ class Routed:
     coded: Coded
     relation: Relation
     nodes: Sequence[Node]
-    joins: int = 0  # levels since it was last stored
+    moves: int = 0  # since it was last stored
+    by_case: bool = False  # planners copy a CASE into the next one, so two in a row would grow exponentially
 
     @classmethod
     def at_root(cls, coded: Coded, root: Node) -> "Routed":
@@ -43,16 +44,16 @@ class Routed:
         """The rows of these nodes, which are at or below the present ones. None may be above another."""
         paths, routed = _paths(self.nodes, wanted), self
         while any(node in paths for node in routed.nodes):
-            levels = _levels_of_one_case(routed.nodes, paths)
+            levels = 0 if routed.by_case else _levels_of_one_case(routed.nodes, paths)
             routed = routed._by_case(paths, wanted, levels) if levels else routed._by_join(paths, wanted)
         return routed if list(routed.nodes) == list(wanted) else routed._by_join({}, wanted)
 
     def stored(self) -> Fit["Routed | None"]:
         """A copy to route on from, where that saves work and the engine can keep one."""
-        if self.joins < _JOINS_BEFORE_STORING or self.coded.size * len(self.relation.names) > _MOST_STORED_VALUES:
+        if self.moves < _MOVES_BEFORE_STORING or self.coded.size * len(self.relation.names) > _MOST_STORED_VALUES:
             return None
         kept = yield from stage(self.relation)
-        return None if kept is self.relation else replace(self, relation=kept, joins=0)
+        return None if kept is self.relation else Routed(self.coded, kept, self.nodes)
 
     def with_branches(self, tested: Iterable[Node]) -> Relation:
         """Adds `branch`, the outcome of each of these nodes' tests, and MISSING for the other nodes."""
@@ -90,7 +91,8 @@ class Routed:
         starts = [place(node) for node in self.nodes]
         found = Shared(cast(starts[0] if len(starts) == 1 else sql("common.item_at", NODE, starts), INTEGER), "node")
         outputs = columns_of(self.relation) | {NODE.name: found}
-        return replace(self, relation=select(self.relation, outputs, "routed", where=is_present(found)), nodes=nodes)
+        relation = select(self.relation, outputs, "routed", where=is_present(found))
+        return Routed(self.coded, relation, nodes, self.moves + 1, by_case=True)
 
     def _by_join(self, paths: Paths, wanted: Sequence[Node]) -> "Routed":
         nodes = self._next(paths, wanted, 1)
@@ -112,7 +114,7 @@ class Routed:
         # Outer joins keep planners from guessing that few rows remain, and from choosing nested loops.
         arrived = coalesce(found, _NOWHERE) > _NOWHERE
         return Routed(
-            self.coded, select(branches, outputs, "routed", joins=joins, where=arrived), nodes, self.joins + 1
+            self.coded, select(branches, outputs, "routed", joins=joins, where=arrived), nodes, self.moves + 1
         )
 
 
