@@ -39,10 +39,9 @@ class Database(ABC):
     def _unknown_table(self, written: str, name: Name) -> Error | None:
         """None if the catalogue lists the table or cannot be read: the engine's own message then says more."""
         try:
-            listed = self.tables(name)
+            listed, here = self.tables(name), self._current_schema()[-1]
         except Error:
             return None
-        here = self._current_schema()[-1]
         parts = name.parts[-2:]
         known = [(table,) if len(parts) == 1 and schema == here else (schema, table) for schema, table in listed]
         if parts in known or len(name.parts) > 2:

@@ -65,7 +65,8 @@ def plan_change(fitted: "Fitted", table: Table, training: bool) -> TableChange:
         if n:
             raise trail.misfit(edit, n)
     changed = {edit.name: n for edit, n in zip(edits, cells, strict=False) if n}
-    prepared = select(last.relation, {column: Ref(column) for column in [*keys, *(edit.name for edit in edits)]})
+    edits = [edit for edit in edits if edit.name in changed]  # a key or a generated column may refuse any assignment
+    prepared = select(last.relation, {column: Ref(column) for column in [*keys, *changed]})
     copies = dict(zip(address, keys, strict=True))
     return TableChange(database, name, rows, rows - kept, updated, changed, prepared, copies, edits, (census, counted))
 

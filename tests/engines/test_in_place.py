@@ -135,6 +135,12 @@ def test_a_cascade_that_takes_more_rows_is_undone(postgres):
     assert db.table(name).count() == 2
 
 
+def test_columns_that_do_not_change_are_not_assigned(postgres):
+    table = made(postgres, "x INT, id INT GENERATED ALWAYS AS IDENTITY", "(1), (NULL)")
+    plan(table, "impute").run()
+    assert table.to_arrow().sort_by("id").to_pydict() == {"x": [1, 1], "id": [1, 2]}
+
+
 def test_long_text_is_not_cut_to_fit(postgres):
     table = made(postgres, "city VARCHAR(3)", "('Rio')")
     with pytest.raises(sp.Error, match="too long"):
