@@ -12,6 +12,8 @@ from sqlprep.core.names import HIDDEN
 from sqlprep.core.relation import Relation, select
 from sqlprep.core.types import Schema
 
+MOST_COLUMNS = 10_000
+
 Roles = Mapping[str, list[str]]  # target, id, weight and ignore, each with its columns
 EXTRA = HIDDEN + "extra_"  # columns that the recipe does not know travel under this name and a number
 
@@ -28,6 +30,8 @@ def first_frame(
     training: bool = True,
     extras: Schema | None = None,
 ) -> Frame:
+    if len(columns) > MOST_COLUMNS:
+        raise Error(f"the data has {len(columns):,} columns, more than the limit of {MOST_COLUMNS:,}")
     check_names(column.name for column in columns)
     by_name = {column.name: column for column in columns}
     for role, names in roles.items():

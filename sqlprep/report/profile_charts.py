@@ -44,11 +44,11 @@ def histogram(bars: Sequence[tuple[Any, Any, int]]) -> str:
 def scatter(x_name: str, y_name: str, correlation: float, points: Sequence[tuple[float, float, int]]) -> str:
     """Each point stands for the rows in one cell of a grid, and grows with their number."""
     xs, ys, counts = zip(*points, strict=True)
-    most = max(*counts, 8)
+    most = max(*counts, 60)
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        axes.scatter(xs, ys, [3 + 22 * (n / most) ** 0.5 for n in counts], COLOURS[0], alpha=0.55, linewidths=0)
+        axes.scatter(xs, ys, [4 + 60 * (n / most) ** 0.5 for n in counts], COLOURS[0], alpha=0.55, linewidths=0)
         axes.set(xlabel=terminal.printable(x_name)[:40], ylabel=terminal.printable(y_name)[:32])
         axes.set_title(f"correlation {correlation:.2f}", fontsize=9)
         axes.locator_params(nbins=4)

@@ -190,7 +190,7 @@ def _of_columns(survey: Survey) -> Iterator[Finding]:
         "missing",
         "low",
         "Missing values",
-        "No pattern shows in these gaps",
+        "These have gaps, in which no pattern was found",
         lambda s: s.missing and not patterned(s) and share(s.missing),
         "impute",
     )
@@ -232,7 +232,7 @@ def _says_as_much(survey: Survey, name: str, summary: ColumnSummary) -> bool:
     """A twin with many more gaps says less, and so does a country beside its cities."""
     twin = next(other for other in survey.columns if other.name == name)
     as_fine = bool(summary.deviation) or (twin.distinct or 0) >= (summary.distinct or 0)
-    return as_fine and twin.count >= 0.9 * summary.count
+    return as_fine and bool(twin.deviation) == bool(summary.deviation) and twin.count >= 0.9 * summary.count
 
 
 def _is_skewed(summary: ColumnSummary) -> bool:

@@ -30,11 +30,11 @@ class Pair:
 
 
 def related_pairs(frame: Frame, numbers: list[ColumnSummary], categories: list[ColumnSummary]) -> Fit[list[Pair]]:
-    """The strongest first."""
+    """The strongest first. `categories` may end with numbers of few values, which are paired with the others."""
     correlated, *associated = yield from gather(
         [
             _correlations(frame, numbers[:MOST_NUMBERS]),
-            *(_cramers_v(frame, a, b) for a, b in combinations(categories[:MOST_CATEGORIES], 2)),
+            *(_cramers_v(frame, a, b) for a, b in combinations(categories[:MOST_CATEGORIES], 2) if not a.deviation),
         ]
     )
     pairs = sorted((pair for pair in correlated + associated if pair.rows >= FEWEST_ROWS), key=lambda p: -abs(p.value))

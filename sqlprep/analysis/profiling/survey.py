@@ -65,7 +65,8 @@ def _compare_columns(frame: Frame, found: Survey) -> Fit[None]:
     varied = [s for s in found.columns if s.kind not in ("identifier", "other") and (s.distinct or 0) > 1]
     numbers = [s for s in varied if s.deviation]
     categories = [s for s in varied if s.kind in ("nominal", "binary") and not s.deviation]
-    few_levels = [s for s in categories if s.distinct == len(s.top) and s.count >= 5 * len(s.top)]
+    few_levels = [s for s in varied if s.distinct == len(s.top) and s.count >= 5 * len(s.top)]
+    few_levels = sorted(few_levels, key=lambda s: bool(s.deviation)) if categories else []
     gappy = [s for s in found.columns if min(s.count, s.missing) >= missingness.FEWEST]
     candidates = [s.name for s in varied if not frame[s.name].role and s.kind != "date"]
     for listed, most, what in [

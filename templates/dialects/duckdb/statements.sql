@@ -1,9 +1,12 @@
 {# Caching file contents would only double the memory that the operating system's cache already uses. #}
-{% macro settings(spill_folder) %}
+{% macro settings(spill_folder, memory_limit) %}
 SET GLOBAL autoinstall_known_extensions = false;
 SET GLOBAL enable_external_file_cache = false;
 SET GLOBAL parquet_metadata_cache = true;
 SET GLOBAL TimeZone = 'UTC';
+{% if memory_limit is not none %}
+SET GLOBAL memory_limit = {{ memory_limit }};
+{% endif %}
 {% if spill_folder is not none %}
 SET GLOBAL temp_directory = {{ spill_folder }};
 {% endif %}
