@@ -156,3 +156,11 @@ def test_a_gap_makes_no_row_an_outlier():
 def test_refusals(parameters, message):
     with pytest.raises(sp.Error, match=message):
         run({"a": [1, 2], "y": [1, 2], "outlier": [0, 1]}, {"target": "y"}, **parameters)
+
+
+def test_many_groups_of_which_some_are_flat(engine):
+    table = engine.load(
+        "SELECT range % 20 AS g, CASE WHEN range % 2 = 0 THEN range // 20 ELSE 7 END AS x FROM range(60)"
+    )
+    result = recipe({"outliers": {"threshold": 0.5, "by": "g"}}).fit_transform(table).to_pandas()
+    assert list(result.x_outlier) == list(result.x.isin([0, 2]))
