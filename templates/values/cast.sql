@@ -9,7 +9,11 @@ END
 {% macro boolean_as_text(x) %} CASE WHEN {{ x }} THEN 'true' WHEN NOT {{ x }} THEN 'false' END {% endmacro %}
 {% macro number_as_boolean(x) %} {{ x }} <> 0 {% endmacro %}
 {% macro trimmed(x) %} TRIM({{ x }}) {% endmacro %}
-{% macro has_fraction(x) %} {{ x }} <> FLOOR({{ x }}) {% endmacro %}
+
+{# Spark's FLOOR gives a BIGINT, and fails on a double beyond one. #}
+{% macro has_fraction(x) %}
+CASE WHEN ABS(CAST({{ x }} AS DOUBLE)) < 9.2e18 THEN {{ x }} <> FLOOR({{ x }}) ELSE FALSE END
+{% endmacro %}
 
 {# Engines differ in the texts that they accept, so each is checked against one pattern first. #}
 {% set whole = "'^[+-]?[0-9]+$'" %}
