@@ -46,7 +46,8 @@ class Database(ABC):
         known = [(table,) if len(parts) == 1 and schema == here else (schema, table) for schema, table in listed]
         if parts in known or len(name.parts) > 2:
             return None
-        return unknown("table", written, [".".join(map(self._spelled, each)) for each in known])
+        theirs = [each for each in known if not each[-1].startswith(("sqlprep_view_", "sqlprep_draft_"))]
+        return unknown("table", written, [".".join(map(self._spelled, each)) for each in theirs])
 
     def _spelled(self, part: str) -> str:
         """As `table` must be given it."""

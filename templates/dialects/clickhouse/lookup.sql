@@ -5,3 +5,8 @@ nullIf(transform({{ x }}, [{{ keys | join(', ') }}], range(toInt32({{ keys | len
 {% macro item_at(index, items, type) %}
 arrayElement([{{ items | join(', ') }}], {{ index }} + 1)
 {% endmacro %}
+
+{# Analysing a cast for each item takes time that grows faster than the list, so the list is one text. #}
+{% macro double_at(index, items, type, text) %}
+arrayElement(arrayMap(item -> toFloat64OrNull(item), splitByChar(',', substring({{ text }}, 2, -1))), {{ index }} + 1)
+{% endmacro %}
