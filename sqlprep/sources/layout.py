@@ -122,7 +122,12 @@ def _is_table(layout: Layout) -> bool:
         return True
     if layout.width == 2 and not layout.header and all(kind_of(row.raw) != "word" for row in rows):  # decimal commas
         return False
-    if [len(title.raw.split()) for title in layout.titles] == [1] and not names_values(rows[0], rows[1:]):
+    like_prose = layout.spaced or any(len(row.cells) != layout.width for row in rows)
+    if (
+        like_prose
+        and [len(title.raw.split()) for title in layout.titles] == [1]
+        and not names_values(rows[0], rows[1:])
+    ):
         return False  # the supposed title is the one column's name
     several = sum(len(row.cells) > 1 for row in rows)
     return several > 1 and (2 * several > len(rows) + len(layout.titles) or names_values(rows[0], rows[1:]))
@@ -150,13 +155,19 @@ def _score(layout: Layout) -> float:
 def _start(rows: list[Record], request: Request) -> int:
     """The index of the table's first row. Rows are titles only if they are plainly unlike the table."""
     width = _usual_width(rows)
-    if width == 1 or (not rows[0].raw.startswith("#") and len(rows[0].filled) >= width):
+    if width == 1 or (not rows[0].raw.startswith("#") and not _is_label(rows[0]) and len(rows[0].filled) >= width):
         return 0
     for index, row in enumerate(rows[:MOST_TITLES]):
         if has_known_names(row, request):
             return index
         above, below = rows[:index], rows[index + 1 :]
-        if not above or row.cells[0].startswith("# ") or len(row.filled) < 2 or 2 * len(row.filled) <= width:
+        if (
+            not above
+            or _is_label(row)
+            or row.cells[0].startswith("# ")
+            or len(row.filled) < 2
+            or 2 * len(row.filled) <= width
+        ):
             continue
         heads_values = names_values(row, below)
         all_words = "number" not in map(kind_of, row.cells) or is_series(row, below)
@@ -165,8 +176,15 @@ def _start(rows: list[Record], request: Request) -> int:
     return 0
 
 
+def _is_label(row: Record) -> bool:
+    """Such as `Region:,North`."""
+    return [cell.endswith(":") for cell in row.filled] == [True, False]
+
+
 def _is_title(title: Record, first: Record, width: int, heads_values: bool, all_words: bool) -> bool:
     filled = len(title.filled)
+    if _is_label(title) and all_words:
+        return True
     if title.raw.startswith("#") and (heads_values or len(title.cells) != width):
         return True
     if heads_values:

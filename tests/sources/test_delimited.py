@@ -117,6 +117,8 @@ def test_no_last_row_of_data_is_taken_for_a_footnote(file, rows, names):
             '"By","Us",\n\n"a","b","1960","1961",\n"x","y","","5",\n',
             {"a": ["x"], "b": ["y"], "1960": [None], "1961": [5]},
         ),
+        ("Title\na,b\nx,y\n", {"a": ["x"], "b": ["y"]}),
+        ("Region:,North\nUnit:,EUR\na,b\nx,1\n", {"a": ["x"], "b": [1]}),
         ("a,b\n", {"a": [], "b": []}),
         ("#id,b\n1,2\n", {"#id": [1], "b": [2]}),
         ('"two\nlines",b\n1,2\n', {"two\nlines": [1], "b": [2]}),
