@@ -137,3 +137,8 @@ def test_the_recipes_options_settle_a_file_for_the_command(file, command):
     recipe = file("read: {date_format: '%m/%d/%Y'}\nsteps: []", "r.yaml")
     assert command("run", recipe, file("a,b\n01/02/2024,1\n"))[:2] == (0, "a,b\n2024-01-02,1\n")
     assert command("run", recipe, "-") == (1, "", "error: standard input is empty\n")
+
+
+def test_evaluate_reads_with_the_recipes_options(file):
+    path = file("x;y\n" + "1,234;a\n9,876;b\n" * 6)
+    assert sp.evaluate(sp.Recipe(sp.Tree(), target="y", read={"decimal": ","}), path, folds=2).accuracy == 1

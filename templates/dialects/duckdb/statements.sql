@@ -25,15 +25,6 @@ SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET pytho
 CREATE {{ 'OR REPLACE ' if replace else '' }}{{ kind }} {{ name }} AS {{ query }}
 {% endmacro %}
 
-{# A small dictionary limit stops the writer from hashing columns of measurements in vain. #}
-{% macro write_parquet(query, path) %}
-COPY ({{ query }}) TO {{ path }} (FORMAT parquet, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)
-{% endmacro %}
-
-{% macro write_csv(query, path, delimiter, compression) %}
-COPY ({{ query }}) TO {{ path }} (FORMAT csv, HEADER, DELIMITER {{ delimiter }}, COMPRESSION {{ compression }}, USE_TMP_FILE false)
-{% endmacro %}
-
 {% macro tables() %} SELECT table_schema, table_name FROM information_schema.tables LIMIT 10000 {% endmacro %}
 {% macro transaction_id() %} SELECT TXID_CURRENT() {% endmacro %}
 
