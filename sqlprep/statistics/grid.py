@@ -11,7 +11,7 @@ from sqlprep.statistics.values import Values
 
 SMALLINT = Type("SMALLINT")
 CODES = 1200  # no code is higher
-_SHARES = (0, 0.001, 0.008, 0.04, 0.15, 0.5, 0.85, 0.96, 0.992, 0.999, 1)
+_SHARES = (0, 0.001, 0.008, 0.04, 0.13, 0.3, 0.5, 0.7, 0.87, 0.96, 0.992, 0.999, 1)
 
 
 def knots_of(values: Values) -> Fit[list[float]]:

@@ -44,8 +44,11 @@ class Association:
             sum(square / c for row in squares for square, c in zip(row, classes, strict=True) if c),
         )
 
-    def merit(self, measure: Measure) -> Merit:
-        """For inconsistency the score is 1 less the rate, and for correlation it is Cramér's V."""
+    def merit(self, measure: Measure, caution: int = 1) -> Merit:
+        """For inconsistency the score is 1 less the rate, and for correlation it is Cramér's V.
+
+        The strength allows for `caution` times what chance gives on average.
+        """
         rows, seen = sum(self.classes), sum(size > 0 for size in self.classes)
         if self.patterns < 2 or seen < 2:
             return Merit(self.right / rows if measure == "inconsistency" else 0.0, 0.0)
@@ -62,7 +65,7 @@ class Association:
             gain = max(total_bits(self.classes) - self.class_bits, 0.0)
             score = gain / (rows if measure == "info_gain" else self.pattern_bits)
             share = gain / total_bits(self.classes)
-        return Merit(score, beyond_chance(share, self.patterns, rows))
+        return Merit(score, beyond_chance(share, 1 + caution * (self.patterns - 1), rows))
 
     @property
     def entropy(self) -> float:

@@ -33,19 +33,20 @@ class Search:
         path = [start or tuple(range(self.columns))]
         yield from self.rate(path)
         while len(path[-1]) > (self.n or 1) and not self._stalled(path):
-            path.append((yield from self._remove(path[-1], path[-1])))
+            path.append((yield from self._remove(path[-1])))
         return self._best_of(path)
 
     def mixed(self) -> Fit[Subset]:
-        """Each round takes the best open column, and rules out the one that the others miss least."""
+        """Each round takes the best open column, and rules out the one, taken or not, that the others miss least."""
         chosen: Subset = ()
         possible = tuple(range(self.columns))
         path = []
         while chosen != possible:
             chosen = yield from self._add(chosen, possible)
             if chosen != possible:
-                possible = yield from self._remove(possible, set(possible) - set(chosen))
+                possible = yield from self._remove(possible)
             path += [chosen, possible]
+            chosen = tuple(index for index in chosen if index in possible)
         if len(chosen) > (self.n or 1):
             path.append((yield from self.backward(chosen)))
         return self._best_of(path)
@@ -91,8 +92,8 @@ class Search:
     def _add(self, subset: Subset, among: Iterable[int]) -> Fit[Subset]:
         return self._move([tuple(sorted([*subset, index])) for index in among if index not in subset])
 
-    def _remove(self, subset: Subset, among: Iterable[int]) -> Fit[Subset]:
-        return self._move([tuple(each for each in subset if each != index) for index in among])
+    def _remove(self, subset: Subset) -> Fit[Subset]:
+        return self._move([tuple(each for each in subset if each != index) for index in subset])
 
     def _move(self, candidates: list[Subset]) -> Fit[Subset]:
         yield from self.rate(candidates)

@@ -118,7 +118,7 @@ def filter_judge(training: Training, measure: Measure) -> Fit[tuple[list[str], J
 
     def judge(subsets: Sequence[Subset]) -> Fit[list[Merit]]:
         found = yield from patterns.associations([[names[index] for index in subset] for subset in subsets])
-        return [association.merit(measure) for association in found]
+        return [association.merit(measure, caution=2) for association in found]  # the best of many is luckier
 
     return names, judge
 

@@ -66,7 +66,7 @@ class DecisionTree:
         from sqlprep.sources.summaries import summary_table
 
         check_shares(min_accuracy, min_coverage)
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for leaf in (node for node in walk(self.root) if not node.children):
             accuracy, coverage = self._quality(leaf)
             if accuracy >= min_accuracy - 1e-9 and coverage >= min_coverage - 1e-9:

@@ -68,7 +68,7 @@ class Tree(ModelStep):
     def learn_model(self, training: Training) -> Fit[dict[str, Any]]:
         algorithm = self.algorithm or ("cart" if training.classes is None else "c45")
         prune = (algorithm != "id3" or self.alpha is not None) if self.prune is None else self.prune
-        decided = {
+        decided: dict[str, Any] = {
             "algorithm": algorithm,
             "prune": prune,
             "min_leaf": self.min_leaf or (2 if algorithm == "c45" else 1),
