@@ -26,6 +26,7 @@ class Dialect:
     filter_fence: str = ""  # wraps a CTE, `{}`, whose expressions the engine would copy into a later filter
     fence: str = ""  # closes a CTE whose expressions the engine would otherwise copy into each use
     longest_query: int | None = None  # bytes
+    deepest_query: int = 400  # CTEs in a line, each reading the one before
     longest_name: int | None = None  # bytes
     refused_names: tuple[str, str] | None = None  # a pattern that columns' names must not contain, and the rule
     folds_to: Literal["upper", "lower"] | None = None  # what becomes of a name without quotes
@@ -53,6 +54,7 @@ _SPARK = Dialect(
     _WIDE_INTEGERS,
     distributed=True,
     aggregates_per_scan=96,
+    deepest_query=90,  # its analyser resolves one in each of at most 100 passes
     fills_variables=True,
     filter_fence="SELECT * FROM ({}) TABLESAMPLE (100 PERCENT)",
     end_of_text=r"\z",

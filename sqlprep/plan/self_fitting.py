@@ -5,6 +5,7 @@ would scan the table twice as often with every step. For a long recipe on such a
 therefore travel in one row, and the steps before are repeated on top of it: one more scan for each layer.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -23,6 +24,7 @@ from sqlprep.statistics.overall import Overall
 from sqlprep.steps.base import Step
 from sqlprep.steps.filling import has_wide_integers
 
+MOST_SCANS = 200
 _CHEAPEST_FIRST = (Plain, Ranked, InSlices, Commonest)
 
 
@@ -56,13 +58,29 @@ def self_fitting_frames(first: Frame, steps: Sequence[Step], sample: Sample) -> 
         lessons.append(_Lesson(index, step, learned, statistics))
         frames.append(_joined_step(frames[-1], lessons[-1]))
     _check_widths(lessons, sample, settled)
-    if first.dialect.shares_ctes:
-        return [*frames, frames[-1]]
-    chain = _Chain(first)
-    for lesson in lessons:
-        chain.add(lesson)
-    last = chain.frame()
-    return [*frames, last if scans(frames[-1].relation) > 2 * scans(last.relation) else frames[-1]]
+    return [*frames, frames[-1] if first.dialect.shares_ctes else _best_form(first, lessons, frames[-1])]
+
+
+def _best_form(first: Frame, lessons: Sequence[_Lesson], plain: Frame) -> Frame:
+    """The plain form unless another takes half its scans. Repeating steps deepens the query, which engines limit."""
+    learners = [lesson for lesson in lessons if lesson.statistics.learned]
+    if len(learners) < 2:
+        return plain
+    deepest, forms = first.dialect.deepest_query, [(plain, 1)]
+    for longest in sorted({math.ceil(len(learners) / pieces) for pieces in range(1, 7)} - {1}, reverse=True):
+        chain = _Chain(first, longest)
+        for lesson in lessons:
+            chain.add(lesson)
+        forms.append((chain.frame(), 2))
+        if depth(forms[-1][0].relation) <= deepest:
+            break
+    costs = {form: scans(form.relation) * weight for form, weight in forms if depth(form.relation) <= deepest}
+    if not costs or scans((best := min(costs, key=costs.__getitem__)).relation) > MOST_SCANS:
+        raise Error(
+            f"{place_of(learners[-1].index, learners[-1].step)}: so many steps learn from one another that "
+            f"{first.dialect.name} could not plan the query; split the recipe in two, or use a fitted recipe"
+        )
+    return best
 
 
 def scans(top: Relation) -> int:
@@ -70,6 +88,14 @@ def scans(top: Relation) -> int:
     found: dict[Relation, int] = {}
     for relation in relations_under(top):
         found[relation] = 1 if isinstance(relation, Source) else sum(found[inner] for inner in inputs_of(relation))
+    return found[top]
+
+
+def depth(top: Relation) -> int:
+    """The longest line of CTEs that each read the one before."""
+    found: dict[Relation, int] = {}
+    for relation in relations_under(top):
+        found[relation] = 1 + max((found[inner] for inner in inputs_of(relation)), default=0)
     return found[top]
 
 
@@ -109,6 +135,7 @@ class _Chain:
     """Steps over a base, with all their statistics in one row that is joined once, at the base."""
 
     base: Frame
+    longest: int  # how many steps that learn may share a base
     lessons: list[_Lesson] = field(default_factory=list)
     learned: Relation | None = None
 
@@ -125,7 +152,8 @@ class _Chain:
         after = self.frame()
         names = set(() if self.learned is None else self.learned.names)
         # A step that reads its input twice, or regroups the rows, cannot be repeated. The rest start from it.
-        if not names or not names <= set(after.hidden) or scans(after.relation) > scans(before.relation):
+        is_full = sum(bool(each.statistics.learned) for each in self.lessons) == self.longest
+        if is_full or not names or not names <= set(after.hidden) or scans(after.relation) > scans(before.relation):
             self.base = replace(after, hidden=tuple(name for name in after.hidden if name not in names))
             self.lessons, self.learned = [], None
 

@@ -102,10 +102,20 @@ def test_a_long_recipe(engine):
     assert_same_rows(engine.run(LONG.sql(TABLE, name, engine.dialect), like=wanted), wanted, tolerance=1e-7)
 
 
-@pytest.mark.parametrize("dialect", ["spark", "clickhouse", "trino"])
+@pytest.mark.parametrize("dialect", ["clickhouse", "trino", "snowflake"])
 def test_scans_grow_with_the_steps_and_do_not_double(dialect):
     steps = [{"scale": {"columns": "height", "method": method}} for method in ["zscore", "minmax"] * 6]
     assert scans(recipe(*steps).sql(TABLE, "loans", dialect), dialect) == 13
+
+
+def test_spark_gets_no_deeper_a_query_than_it_can_plan():
+    def scaled(times):
+        return recipe(*[{"scale": {"columns": "height"}}] * times).sql(TABLE, "loans", "spark")
+
+    assert scans(scaled(8), "spark") == 9
+    assert scans(scaled(12), "spark") <= 125
+    with pytest.raises(sp.Error, match=r"step 30 \(scale\): .*split the recipe"):
+        scaled(30)
 
 
 def test_no_window_on_spark_spans_the_table():
