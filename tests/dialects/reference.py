@@ -63,11 +63,17 @@ def page():
         "*Executed* means that the test suite's SQL runs there and gives DuckDB's rows. *On paper* means that sqlglot\n"
         "parses it and that it follows the vendor's documentation, but that it has not run there.",
         "\n".join(
-            ["| Dialect | Checked | Most columns | Longest name, bytes | Longest query, bytes |", "|---" * 5 + "|", *dialects]
+            [
+                "| Dialect | Checked | Most columns | Longest name, bytes | Longest query, bytes |",
+                "|---" * 5 + "|",
+                *dialects,
+            ]
         ),
         "## Refused steps",
         "Every step of the test suite emits SQL for every dialect, except for these.",
-        "\n".join(["| Step | Dialects | Reason |", "|---|---|---|", *_refusals()]) if _refusals() else "There are none.",
+        "\n".join(["| Step | Dialects | Reason |", "|---|---|---|", *_refusals()])
+        if _refusals()
+        else "There are none.",
         "## Functions in expressions",
         "DuckDB takes any of its functions that reads only the row. The other dialects take the arithmetic and\n"
         "comparison operators, `||`, intervals of one unit, `FILTER`, `COUNT(DISTINCT x)` and these:",

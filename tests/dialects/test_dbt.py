@@ -34,7 +34,9 @@ def test_the_schema_describes_each_column():
         (entry,) = YAML(typ="safe").load(model.schema)["models"]
         columns = {rendered(column["name"]): rendered(column["description"]) for column in entry["columns"]}
         assert list(columns) == RECIPE.fit_transform(DATA).columns
-        assert columns["greeting_hi_name_"].startswith('1 where the value is "Hi {{name}}", else 0. Made from \'greeting\'')
+        assert columns["greeting_hi_name_"].startswith(
+            "1 where the value is \"Hi {{name}}\", else 0. Made from 'greeting'"
+        )
         assert columns["{{ age }} {#"] == "Made from '{{ age }} {#' by impute, then scale (zscore)."
         assert columns["no"] == "The target. Unchanged from the source."
 

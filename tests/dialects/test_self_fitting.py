@@ -17,10 +17,8 @@ LONG = recipe(
     {"impute": {"columns": ["amount", "price", "city", "member"]}},
     {"outliers": {"columns": "price", "method": "iqr", "action": "clip", "threshold": 0.2}},
     {"filter": {"keep": "price > 2"}},
-    {"scale": {"columns": "price", "by": "member"}},
-    {"scale": {"columns": ["price", "amount"], "method": "minmax"}},
+    {"scale": {"columns": ["price", "amount"], "method": "minmax", "by": "member"}},
     {"one_hot": {"columns": "member"}},
-    {"bin": {"columns": "amount", "bins": 3}},
     id="id",
 )
 
