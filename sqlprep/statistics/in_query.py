@@ -43,7 +43,7 @@ class Statistics:
         overall = self._named((yield from learn(OverAll(frame, column, self))), column.name)
         if not by:
             return overall
-        group = OverGroup(frame, column, [key.value for key in by])
+        group = OverGroup(frame, column, [_partition_key(key.value, key.type) for key in by])
         conditions = [*map(is_present, group.keys), (yield from group.count()) > 0]
         if frame.is_train is not None and any(key.role == "target" for key in by):
             conditions.append(frame.is_train)
@@ -68,6 +68,10 @@ class Statistics:
         name = learned.name if isinstance(learned, Ref) else self.name(learned, hint)
         self.learned[name] = learned
         return Ref(name)
+
+
+def _partition_key(x: Expr, of: Type) -> Expr:
+    return sql("dialect/rows.partition_key", x) if of.kind == "float" else x
 
 
 def _merged(in_group: Expr, own: Any, overall: Any) -> Any:
@@ -224,6 +228,6 @@ class OverGroup(InQuery):
         return n, [self._aggregate("MAX", when(own.equals(rank), x), "value") for rank in ranks(n)]
 
     def _commonest(self, x: Expr, of: Type) -> Expr:
-        copies = self._summary(lambda keys: aggregated("COUNT", x, [*keys, x]), "copies")
+        copies = self._summary(lambda keys: aggregated("COUNT", x, [*keys, _partition_key(x, of)]), "copies")
         most = self._aggregate("MAX", copies, "most")
         return self._aggregate("MIN", in_order(when(copies.equals(most), x), of), "mode")

@@ -69,8 +69,8 @@ END
 {# How far the text's zone is behind UTC. #}
 {% macro minutes_behind(x) %}
 CASE
-  WHEN REGEXP_MATCHES({{ x }}, ':.*[+-][0-9]{2}$') THEN CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 2) AS INTEGER) * -60
-  WHEN REGEXP_MATCHES({{ x }}, ':.*[+-][0-9]{2}:[0-9]{2}$') THEN
+  WHEN REGEXP_MATCHES({{ x }}, '^.*:.*[+-][0-9]{2}$') THEN CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 2) AS INTEGER) * -60
+  WHEN REGEXP_MATCHES({{ x }}, '^.*:.*[+-][0-9]{2}:[0-9]{2}$') THEN
     CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 5, 3) AS INTEGER) * -60
     - CAST(SUBSTRING({{ x }}, LENGTH({{ x }}) - 5, 1) || SUBSTRING({{ x }}, LENGTH({{ x }}) - 1) AS INTEGER)
   ELSE 0

@@ -1,1 +1,2 @@
-{% macro microseconds(x) %} DATE_PART(EPOCH_MICROSECOND, TO_TIMESTAMP({{ x }})) {% endmacro %}
+{# DATEADD makes a date a timestamp and, unlike a cast, leaves an offset as it is. #}
+{% macro microseconds(x) %} DATE_PART(EPOCH_MICROSECOND, DATEADD(microsecond, 0, {{ x }})) {% endmacro %}
