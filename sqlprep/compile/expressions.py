@@ -160,7 +160,7 @@ def _bound(tree: exp.Expr, frame: Frame, aggregate: bool, widen: bool) -> Parsed
 def _for_duckdb(root: exp.Expr, slots: _Slots) -> Expr:
     """As it was written, but casts follow the rules of the cast step."""
     for node in reversed(list(root.find_all(exp.Cast))):
-        if node.find_ancestor(exp.Lambda, exp.Comprehension) or node.find(exp.Column) is None:
+        if node.find_ancestor(exp.Lambda, exp.Comprehension) or node.this.is_string or isinstance(node.this, exp.Null):
             continue
         source, to = slots.type_of(node.this), slots.type_of(node)
         if "other" not in (source.kind, to.kind) and to.kind != "enum" and can_convert(source, to):

@@ -25,7 +25,7 @@ SCALARS = {
     "rounding": """
         round(x); round(x, 2); round(x, -2); round(d); round(d, 2); round(i * 5, -1); floor(x); ceil(x); trunc(x)
         floor(d); ceil(d); trunc(d); floor(i); CAST(d AS INTEGER); CAST(least(x, 9) AS INTEGER); CAST(b AS INTEGER)
-        TRY_CAST(num AS INTEGER); TRY_CAST(num AS DOUBLE); CAST(d AS DECIMAL(6, 1)); CAST(2.5 AS INTEGER)
+        TRY_CAST(num AS INTEGER); TRY_CAST(num AS DOUBLE); CAST(d AS DECIMAL(6, 1)); CAST(2.5e0 AS INTEGER)
     """,
     "mathematics": """
         ln(x); log(x); floor(log10(x)); log2(i); log(i, 8); sqrt(x); exp(i); power(x, 2); power(x, 0.5); x ** -1

@@ -28,7 +28,7 @@ class Term:
     def is_null(self) -> bool:
         return self.literal == NULL
 
-    def constant(self, of: type, what: str) -> Any:
+    def constant(self, of: Any, what: str) -> Any:
         if self.literal is None or type(self.literal.value) is not of:
             raise Unportable(f"{what} that is not written out")
         return self.literal.value

@@ -31,7 +31,7 @@ def _characters(use: Use, x: Term) -> Expr:
 def _recased(use: Use, x: Term) -> Expr:
     """DuckDB changes one letter into one letter, whatever stands beside it."""
     text = x.text
-    for letter, own in {"lower": ["Σσ", "İi"], "upper": ["ßẞ"]}[use.name]:
+    for letter, own in {"lower": {"Σ": "σ", "İ": "i"}, "upper": {"ß": "ẞ"}}[use.name].items():
         text = sql("expressions/text.replaced", text, letter, own)
     return sql(f"dialect/cleaning.{use.name}", text)
 
