@@ -70,7 +70,7 @@ def page():
             ]
         ),
         "## Refused steps",
-        "Every step of the test suite emits SQL for every dialect, except for these.",
+        "Every step emits SQL for every dialect, but these are refused where their options need what a dialect lacks.",
         "\n".join(["| Step | Dialects | Reason |", "|---|---|---|", *_refusals()])
         if _refusals()
         else "There are none.",
