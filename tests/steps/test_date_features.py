@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support import prepare, recipe
+from support import assert_same_rows, prepare, recipe
 
 import sqlprep as sp
 
@@ -41,6 +41,19 @@ def test_the_sessions_time_zone_has_no_say():
         bare.execute("SET TimeZone = 'America/New_York'")
         bare.register("moments", TABLE)
         assert_matches_pandas(bare.sql(ALL.fit(TABLE).sql("moments")).to_arrow_table())
+
+
+def test_the_sessions_time_zone_has_no_say_on_any_engine(other_engine):
+    skipped = datetime.datetime(2020, 3, 8, 2, 30)  # New York's clocks jump over this
+    data = pa.table({"plain": [skipped], "zoned": [skipped.replace(tzinfo=datetime.UTC)], "text": [str(skipped)]})
+    fitted = recipe({"parse_date": {"formats": "%F %T"}}, {"date_features": {"features": ["hour", "unix"]}}).fit(data)
+    sql, wanted = fitted.sql(other_engine.load_named(data)[0], other_engine.dialect), fitted.transform(data)
+    setting = "SET session_timezone =" if other_engine.dialect == "clickhouse" else "SET TIME ZONE"
+    other_engine.db.execute(f"{setting} 'America/New_York'")
+    try:
+        assert_same_rows(other_engine.run(sql, like=wanted), wanted)
+    finally:
+        other_engine.db.execute(f"{setting} 'UTC'")
 
 
 def test_age_is_completed_years():
