@@ -10,3 +10,8 @@ arrayElement([{{ items | join(', ') }}], {{ index }} + 1)
 {% macro double_at(index, items, type, text) %}
 arrayElement(arrayMap(item -> toFloat64OrNull(item), splitByChar(',', substring({{ text }}, 2, -1))), {{ index }} + 1)
 {% endmacro %}
+
+{# Folding so many casts would take far more time. #}
+{% macro double_at(index, items, type, text) %}
+arrayElement(CAST({{ text }} AS Array(Nullable(Float64))), {{ index }} + 1)
+{% endmacro %}
