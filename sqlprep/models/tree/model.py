@@ -162,10 +162,12 @@ class DecisionTree:
         def box(node: Branch) -> tree_picture.Box:
             edge = outcome(node.parent.threshold, node.takes) if node.parent else ""
             shares = [weight / node.weight for weight in node.weights]
+            rows, *wrong = (part.removesuffix(".0") for part in self._amounts(node).split("/"))
+            note = f"{rows} {'row' if rows == '1' else 'rows'}"
             if node.children and node.depth < max_depth:
                 below = [box(child) for child in node.children]
-                return tree_picture.Box(cell(node.column), amount(node.weight).removesuffix(".0"), edge, shares, below)
-            note = "/".join(part.removesuffix(".0") for part in self._amounts(node).split("/"))
+                return tree_picture.Box(cell(node.column), note, edge, shares, below)
+            note += "".join(f", {each} wrong" for each in wrong)
             if node.children:
                 note += f", {sum(not each.children for each in walk(node)):,} leaves"
             return tree_picture.Box(cell(self._answer(node)), note, edge, shares, [], bool(node.children))
