@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 SETTINGS = {
     "max_query_size": 1 << 28,
+    "max_parser_backtracks": 1_000_000_000,
     "max_ast_elements": 50_000_000,
     "max_expanded_ast_elements": 50_000_000,
     "session_timezone": "UTC",
