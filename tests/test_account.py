@@ -76,7 +76,7 @@ def test_train_and_test_go_to_their_own_files(command):
         (["--train", "a.csv", "--test", "a.csv"], STEPS, "same file"),
         (["--train", "a.csv", "--test", "in.parquet"], STEPS, "is an input"),
         (["--train", "a.csv", "--test", "b.csv"], ["scale"], "need a split"),
-        (["--train", "a.csv", "--test", "b.csv"], ["split", {"derive": {"z": "(split || 'x')::INT"}}], "convert"),
+        (["--train", "a.csv", "--test", "b.csv"], ["split", {"derive": {"z": "(split || 'x')::INT"}}], "trainx"),
         (["-o", "a.csv"], [{"sample": {"n": 101}}], "only 100 rows"),
     ],
 )
