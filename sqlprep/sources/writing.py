@@ -14,6 +14,7 @@ from sqlprep.core.functions import cast
 from sqlprep.core.relation import columns_of, select
 from sqlprep.core.types import TEXT, Type
 from sqlprep.engines.duckdb import DuckDB, embedded
+from sqlprep.engines.interrupting import interruptible
 from sqlprep.engines.table import Table
 from sqlprep.sources.text import Scratch
 
@@ -30,10 +31,9 @@ def copy(table: Table, outputs: dict[str, Expr], macro: str, path: Path, *argume
     database = table.database
     assert isinstance(database, DuckDB)
     rows = table.relation if outputs == columns_of(table.relation) else select(table.relation, outputs, "written")
+    statement = database.text(sql(f"dialect/writing.{macro}", Verbatim(database.sql(rows)), str(path), *arguments))
     with database.session(rows) as cursor:
-        cursor.execute(
-            database.text(sql(f"dialect/writing.{macro}", Verbatim(database.sql(rows)), str(path), *arguments))
-        )
+        interruptible(lambda: cursor.execute(statement).fetchall(), cursor.interrupt)
 
 
 def _parquet(table: Table, path: Path) -> None:
