@@ -1,12 +1,14 @@
 import io
 import os
 import pty
+import resource
 import select
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import duckdb
 import pytest
@@ -114,21 +116,32 @@ def test_an_existing_output_survives_a_failure_in_the_last_rows(sqlprep, folder)
     assert not list(folder.glob(".*"))
 
 
-def start_slow_run(folder, **streams):
+@contextmanager
+def slow_run(folder, **streams):
+    """A run that has begun to write. Its limit on CPU time ends it even if the tests are killed."""
     parquet.write_table(query("SELECT range AS x FROM range(10000000)"), "many.parquet")
     (folder / "slow.yaml").write_text(SLOW)
     (folder / "out.parquet").write_text("before")
-    process = subprocess.Popen([*COMMAND, "run", "slow.yaml", "many.parquet", "-o", "out.parquet"], **streams)
-    while not list(folder.glob(".sqlprep-*")):
-        assert process.poll() is None
-        time.sleep(0.05)
-    time.sleep(0.3)
-    return process
+    line = [*COMMAND, "run", "slow.yaml", "many.parquet", "-o", "out.parquet"]
+    with subprocess.Popen(line, preexec_fn=limit_cpu, **streams) as process:
+        try:
+            while not list(folder.glob(".sqlprep-*")):
+                assert process.poll() is None
+                time.sleep(0.05)
+            time.sleep(0.3)
+            yield process
+        finally:
+            process.kill()
+
+
+def limit_cpu():
+    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_the_old_output(sent, folder):
-    with start_slow_run(folder, stderr=subprocess.PIPE, text=True) as process:
+    with slow_run(folder, stderr=subprocess.PIPE, text=True) as process:
         process.send_signal(sent)
         said = process.communicate(timeout=60)[1]
     assert (folder / "out.parquet").read_text() == "before"
@@ -139,7 +152,7 @@ def test_a_stopped_run_leaves_the_old_output(sent, folder):
 
 def test_a_terminal_sees_progress(folder):
     ours, theirs = pty.openpty()
-    with start_slow_run(folder, stderr=theirs) as process:
+    with slow_run(folder, stderr=theirs) as process:
         shown = os.read(ours, 1000) if select.select([ours], [], [], 60)[0] else b""
         process.terminate()
     assert b"writing: " in shown or b"fitting: " in shown
