@@ -17,10 +17,6 @@ class PruningStep(Step, abstract=True):
 
     takes: ClassVar[tuple[Family, ...]] = ANY
 
-    @property
-    def settled_by_sample(self) -> bool:
-        return True
-
     def reason(self, frame: Frame, column: Column) -> Fit[str | None]:
         """Why the column goes, or None if it stays."""
         raise NotImplementedError
