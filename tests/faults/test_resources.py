@@ -1,0 +1,81 @@
+"""A full disk, little memory, and input beyond the stated limits."""
+
+import os
+import resource
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+from support import prepare, query, recipe
+
+import sqlprep as sp
+
+
+def run(folder, *words, **options):
+    return subprocess.run(
+        [sys.executable, "-m", "sqlprep", *words], cwd=folder, capture_output=True, text=True, **options
+    )
+
+
+def small_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+
+@pytest.mark.parametrize("out", ["out.parquet", "out.csv", "out.arff", "out.xlsx", "out.jsonl", "out.json"])
+def test_a_full_disk_leaves_the_old_output(out, tmp_path):
+    parquet.write_table(
+        query("SELECT sin(range) AS x, md5(range::TEXT) AS c FROM range(5000)"), tmp_path / "in.parquet"
+    )
+    (tmp_path / "recipe.yaml").write_text("steps: [scale, ordinal]")
+    (tmp_path / out).write_text("before")
+    command = "fit" if out == "out.json" else "run"
+    done = run(tmp_path, command, "recipe.yaml", "in.parquet", "-o", out, preexec_fn=small_disk)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: ")
+    assert "File too large" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert {path.name for path in tmp_path.iterdir()} == {"in.parquet", "recipe.yaml", out}
+    assert (tmp_path / out).read_text() == "before"
+
+
+def test_a_job_larger_than_the_memory_limit_spills_and_finishes(tmp_path):
+    rows, random = 3_000_000, np.random.default_rng(0)
+    data = pa.table({"id": random.permutation(rows)} | {f"x{i}": random.normal(size=rows) for i in range(15)})
+    parquet.write_table(data, tmp_path / "in.parquet", row_group_size=100_000)
+    (tmp_path / "recipe.yaml").write_text("id: id\nsteps: [{dedupe: id}, split, {scale: {method: robust}}]")
+    assert data.nbytes > 380e6
+    done = run(
+        tmp_path,
+        "run",
+        "recipe.yaml",
+        "in.parquet",
+        "-o",
+        "out.parquet",
+        env={**os.environ, "SQLPREP_MEMORY_LIMIT": "190MB"},
+    )
+    assert done.returncode == 0, done.stderr
+    result = parquet.read_table(tmp_path / "out.parquet", columns=["id", "x14", "split"])
+    assert result["id"] == data["id"]
+    train = result["x14"].to_numpy()[result["split"].to_numpy() == "train"]
+    assert (len(train), np.median(train)) == (2_000_000, pytest.approx(0, abs=1e-12))
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(sp.Error, match="10,001 columns, more than the limit of 10,000"):
+        recipe().fit(pa.table({f"x{i}": [1] for i in range(10_001)}))
+
+
+def test_the_longest_recipe_runs_and_a_longer_one_is_refused():
+    steps = [{"derive": {"x": "x + 1"}}] * 200
+    assert prepare({"x": [0]}, *steps) == {"x": [200]}
+    with pytest.raises(sp.Error, match="limit of 200"):
+        recipe(*steps, "scale")
+
+
+def test_the_deepest_expression_runs_and_a_deeper_one_is_refused():
+    assert prepare({"x": [-1]}, {"derive": {"x": "abs(" * 30 + "x" + ")" * 30}}) == {"x": [1]}
+    with pytest.raises(sp.Error, match="nested too deeply"):
+        prepare({"x": [-1]}, {"derive": {"x": "abs(" * 5000 + "x" + ")" * 5000}})

@@ -1,0 +1,74 @@
+"""The examples in the docs run, and the generated pages are current."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+from support import FIXTURES, ROOT
+
+from sqlprep.cli.main import COMMANDS, execute
+from sqlprep.steps.reference import reference
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SERVERS = {"postgresql://localhost/shop": "postgresql://", "sc://localhost": "sc://"}
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def with_test_servers(code):
+    """None if it needs a server that is not under test."""
+    for shown, scheme in SERVERS.items():
+        if shown in code:
+            urls = [url for url in os.environ.get("SQLPREP_TEST_DATABASES", "").split() if url.startswith(scheme)]
+            if not urls:
+                return None
+            code = code.replace(shown, urls[0])
+    return code
+
+
+def run_command(line, capfd):
+    words = shlex.split(line, comments=True)[1:]
+    words, out = (words[:-2], words[-1]) if ">" in words else (words, None)
+    capfd.readouterr()
+    status = execute(words)
+    said = capfd.readouterr()
+    assert status == 0, f"{line}\n{said.err}"
+    if out:
+        with open(out, "w", encoding="utf-8") as file:  # noqa: PTH123
+            file.write(said.out)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "architecture.md"], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch, capfd):
+    shutil.copytree(FIXTURES, tmp_path / "fixtures")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, shown in blocks(page):
+        if (code := with_test_servers(shown)) is None:
+            continue
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
+            if found := re.search(r"(^|\.venv/bin/)(sqlprep .*)", line):
+                run_command(found[2], capfd)
+
+
+def test_the_guide_shows_the_sample_recipe():
+    assert dict(blocks(ROOT / "docs/guide.md"))["yaml"] in (FIXTURES / "loans.yaml").read_text("utf-8")
+
+
+def test_the_step_reference_is_current():
+    assert (ROOT / "docs/steps.md").read_text("utf-8") == reference()
+
+
+def test_every_command_and_page_is_mentioned_and_links_hold():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    assert [command for command in COMMANDS if f"sqlprep {command}" not in text] == []
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text("utf-8")] == []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
