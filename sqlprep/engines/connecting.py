@@ -79,4 +79,4 @@ def driver(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         package = (error.name or module).partition(".")[0]
-        raise Error(f"this needs the package {package}; install it with pip install 'sqlprep[{extra}]'") from None
+        raise Error(f"this needs the package {package}; install it with the extra sqlprep[{extra}]") from None

@@ -53,7 +53,7 @@ class SampledModel(ModelStep, abstract=True):
         try:
             import sklearn  # noqa: F401
         except ImportError:
-            raise Error("it trains with scikit-learn; install that with: pip install 'sqlprep[sklearn]'") from None
+            raise Error("it trains with scikit-learn; install it with the extra sqlprep[sklearn]") from None
         frame = training.frame
         described = learn_features(frame, training.rows, training.features, self.most_axes)
         features, _ = yield from gather([described, check_ids(frame)])

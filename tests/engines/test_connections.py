@@ -86,7 +86,7 @@ def test_a_missing_driver_names_its_extra(scheme, package, extra, closed_port):
     url = f"{scheme}://127.0.0.1:{closed_port}"
     code = f"import sys, sqlprep; sys.modules[{package!r}] = None; sqlprep.connect({url!r})"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert f"pip install 'sqlprep[{extra}]'" in said.splitlines()[-1]
+    assert f"sqlprep[{extra}]" in said.splitlines()[-1]
 
 
 def test_a_borrowed_duckdb_keeps_its_transaction_and_zone():
