@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import count
-from pathlib import Path
 from typing import Any, NoReturn
 
 import jinja2
@@ -16,10 +15,8 @@ import jinja2
 from sqlprep.core.dialects import DUCKDB, Dialect
 from sqlprep.core.errors import Error
 from sqlprep.core.expr import Word
+from sqlprep.core.files import TEMPLATES
 from sqlprep.core.types import Type
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 SLOT: Any = ...  # stands for an expression in a shape
 BREAK = "\0"  # our own line breaks, which may be indented; those inside users' text may not
@@ -172,7 +169,7 @@ def _refuse(reason: str) -> NoReturn:
 
 
 _environment = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(FOLDER),
+    loader=jinja2.FileSystemLoader(TEMPLATES),
     undefined=jinja2.StrictUndefined,
     finalize=_printed,
     trim_blocks=True,
@@ -185,4 +182,4 @@ _environment.globals |= {"dialect": _Primitives(), "refuse": _refuse}
 
 @cache
 def _module(file: str) -> Any:
-    return _environment.get_template(f"{file}.sql").module if (FOLDER / f"{file}.sql").exists() else None
+    return _environment.get_template(f"{file}.sql").module if (TEMPLATES / f"{file}.sql").exists() else None

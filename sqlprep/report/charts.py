@@ -16,6 +16,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
     "svg.hashsalt": "sqlprep",
     "font.size": 9,
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": FAINT,
@@ -36,7 +37,6 @@ def picture(
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # matplotlib's font only measures the text
-        matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
         figure = Figure(size, layout=layout)  # type: ignore[arg-type]
         drawing(figure)
         bare = dict.fromkeys(["Creator", "Date", "Format", "Type"]) if form == "svg" else None

@@ -60,7 +60,7 @@ def of_many(rows: Rows, x: Expr, ranks: Sequence[int], buckets: list[Bucket], di
 def histogram(rows: Rows, x: Expr, finite: Expr, size: int | None = None) -> Fit[tuple[list[Bucket], int]]:
     """The buckets of the finite values, and the number of infinities."""
     start, end = yield from likely_extent(rows, finite)
-    return (yield from _buckets(rows, x, *((0.0, 0.0) if start is None else (start, end)), size=size))
+    return (yield from _buckets(rows, x, start or 0.0, end or 0.0, size=size))
 
 
 def with_copies(

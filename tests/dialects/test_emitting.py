@@ -11,8 +11,8 @@ from support import FIXTURES, ROOT, assert_same_rows, query, recipe
 
 import sqlprep as sp
 from sqlprep.cli.main import execute
-from sqlprep.compile.templates import FOLDER
 from sqlprep.core.dialects import DIALECTS
+from sqlprep.core.files import TEMPLATES
 
 # Every engine computes these alike, given the guards of docs/architecture.md. Anything else is a primitive.
 # GREATEST and LEAST must see no NULL beside a value, and ROUND only decimals.
@@ -41,8 +41,8 @@ def test_the_page_on_dialects_is_up_to_date():
 
 def test_shared_templates_use_only_portable_functions():
     used = {}
-    for file in FOLDER.rglob("*.sql"):
-        if file.relative_to(FOLDER).parts[0] not in ("dialects", "engines"):
+    for file in TEMPLATES.rglob("*.sql"):
+        if file.relative_to(TEMPLATES).parts[0] not in ("dialects", "engines"):
             text = re.sub(r"\{#.*?#\}", "", file.read_text(), flags=re.DOTALL)
             used |= dict.fromkeys(re.findall(r"\b([A-Z][A-Z_0-9]+)\(", text), file.name)
     assert "COALESCE" in used

@@ -1,5 +1,6 @@
 """Gathers all that a profile knows. Each column is measured on all rows, and pairs of columns on a sample."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -69,12 +70,13 @@ def _compare_columns(frame: Frame, found: Survey) -> Fit[None]:
     few_levels = sorted(few_levels, key=lambda s: bool(s.deviation)) if categories else []
     gappy = [s for s in found.columns if min(s.count, s.missing) >= missingness.FEWEST]
     candidates = [s.name for s in varied if not frame[s.name].role and s.kind != "date"]
-    for listed, most, what in [
+    caps: list[tuple[Sized, int, str]] = [
         (numbers, pairs.MOST_NUMBERS, "numeric columns are correlated"),
         (few_levels, pairs.MOST_CATEGORIES, "categorical columns are compared in pairs"),
         (gappy, missingness.MOST_GAPPY, "columns with missing values are tested"),
         (candidates if found.target else [], MOST_LEAK_CANDIDATES, "columns are tried as false predictors"),
-    ]:
+    ]
+    for listed, most, what in caps:
         if len(listed) > most:
             found.notes.append(f"Only {most} of the {len(listed):,} {what}.")
     has_target = any(summary.name == found.target for summary in varied)
