@@ -13,7 +13,7 @@ MORE = {"source": {"id": [100, 101], "x": [9.5, None], "y": [1, 0]}}
     "steps",
     [
         [{"split": {"stratify": "y"}}, {"balance": {"method": "weights", "costs": {1: 3}}}, "scale"],
-        ["scale", {"balance": {"method": "undersample"}}, {"folds": {"k": 3, "stratify": "x"}}],
+        ["scale", {"balance": {"method": "undersample"}}, {"folds": {"k": 3, "stratify": "y"}}],
         ["scale", "impute", {"union": MORE}, "impute", "scale", {"join": {**MORE, "keys": "id"}}],
     ],
     ids=["weights", "draws", "sources"],

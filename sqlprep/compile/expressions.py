@@ -80,9 +80,9 @@ def _parsed(text: str, frame: Frame, aggregate: bool) -> Parsed:
             f"{frame.dialect.name} would not give DuckDB's values for {what}, in {text!r:.200}; "
             "write it with the functions that every dialect has, or run the recipe on DuckDB"
         ) from None
-    except RecursionError:
-        raise Error("the expression is nested too deeply; split it into several steps") from None
-    except (duckdb.Error, SqlglotError) as error:
+    except (duckdb.Error, SqlglotError, RecursionError) as error:
+        if "recursion depth" in str(error):  # sqlglot's parser passes it on as its own error
+            raise Error("the expression is nested too deeply; split it into several steps") from None
         reason = str(error).splitlines()[0].split("Error: ")[-1]
         raise Error(f"the expression {text!r:.200} is not valid: {reason}") from None
 

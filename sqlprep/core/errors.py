@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _place: ContextVar[str] = ContextVar("place", default="")
+_muted: ContextVar[bool] = ContextVar("muted", default=False)
 
 
 class Error(Exception):
@@ -37,8 +38,19 @@ def at(place: str) -> Iterator[None]:
         _place.reset(token)
 
 
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drops our warnings in this thread alone, which the `warnings` module's filters cannot."""
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
+
+
 def warn(message: str) -> None:
-    warnings.warn(_place.get() + message, DataWarning, stacklevel=2)
+    if not _muted.get():
+        warnings.warn(_place.get() + message, DataWarning, stacklevel=2)
 
 
 def listing(values: Iterable[object], most: int = 8) -> str:

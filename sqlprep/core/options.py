@@ -95,6 +95,8 @@ class Options:
 def _converted(name: str, spec: Option, value: Any) -> Any:
     try:
         return msgspec.convert(copy.deepcopy(_plain(value)), spec.type)
+    except UnicodeError:
+        raise Error(f"{name} is not valid Unicode: {value!r:.80}") from None
     except msgspec.ValidationError as error:
         if spec.choices and "Invalid enum value" in str(error):
             wrong = [word for word in (value if isinstance(value, list) else [value]) if word not in spec.choices]
@@ -108,7 +110,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         return msgspec.to_builtins(value)
     if isinstance(value, dict):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {key if isinstance(key, tuple) else _plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, str):
+        value.encode()  # a lone surrogate, which an escape in a file can give, is no text
     if hasattr(value, "tolist"):
         return value.tolist()
     if hasattr(value, "__fspath__"):

@@ -3,12 +3,11 @@
 Rounds so follow the longest chain of steps that depend on each other, whatever the number of steps and columns.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlprep.core.errors import NotReady, at
+from sqlprep.core.errors import NotReady, at, muted
 from sqlprep.core.frame import Frame
 from sqlprep.core.requests import Fit, Request
 from sqlprep.core.storage import decode, encode
@@ -42,8 +41,7 @@ def apply_all(frame: Frame, steps: Sequence[Step], learned: Sequence[Any]) -> li
 def fit_all(frame: Frame, steps: Sequence[Step], learned: Sequence[Any] | None = None) -> Fit[Outcome]:
     """With data at hand: learns, unless `learned` is given, and inspects."""
     if learned is None and any(type(step).inspect is not Step.inspect for step in steps):
-        with warnings.catch_warnings():  # a dry run finds mistakes beyond the steps that later ones must wait for
-            warnings.simplefilter("ignore")
+        with muted():  # a dry run finds mistakes beyond the steps that later ones must wait for
             _Pipeline(steps, None, [frame], inspects=False).advance()
     pipeline = _Pipeline(steps, learned, [frame])
     while not pipeline.advance():

@@ -50,10 +50,11 @@ def self_fitting_frames(first: Frame, steps: Sequence[Step], sample: Sample) -> 
     namer, frames, lessons = Namer(), [first], []
     for index, step in enumerate(steps):
         statistics = Statistics(namer)
-        if step.settled_by_sample:
-            learned = sample.fit(settled).learned[index]
-        else:
-            with at(place_of(index, step)):
+        learned = sample.fit(settled).learned[index] if step.settled_by_sample else None
+        with at(place_of(index, step)):
+            if step.settled_by_sample:
+                step.check_settled(learned)
+            else:
                 learned = _without_asking(step.learn(replace(frames[-1], statistics=statistics)))
         lessons.append(_Lesson(index, step, learned, statistics))
         frames.append(_joined_step(frames[-1], lessons[-1]))

@@ -156,7 +156,7 @@ class _Comparison:
             self.found(not comparable, "retyped", f"it was {was} and is now {now}")
         if self.known and self.rows and self.fitted_rows:
             self.compare_missing(self.rows - present)
-        if present and comparable and "counts" in self.known:
+        if present and comparable and self.known.get("counts"):
             yield from self.compare_numbers() if was.family == "numeric" else self.compare_categories(present)
 
     def compare_missing(self, missing: int) -> None:

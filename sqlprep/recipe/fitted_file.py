@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from sqlprep.core.dialects import DUCKDB
 from sqlprep.core.errors import Error, at
 from sqlprep.core.expr import Name
@@ -18,6 +20,12 @@ from sqlprep.statistics.baseline import checked_baseline
 FORMAT = 1
 LARGEST_FILE = 512 << 20
 _WIDEST_LINE = 120
+
+
+class _Column(msgspec.Struct):
+    name: str
+    type: str
+    values: tuple[str, ...] = ()
 
 
 def save(fitted: Fitted, path: PathLike) -> None:
@@ -58,15 +66,20 @@ def load(path: PathLike) -> Fitted:
 
 def _fitted(content: dict[str, Any]) -> Fitted:
     recipe = Recipe.from_dict(content["recipe"])
-    schema = {column["name"]: Type(column["type"], tuple(column.get("values", ()))) for column in content["input"]}
+    columns = msgspec.convert(content["input"], list[_Column])
+    schema = {column.name: Type(column.type, column.values) for column in columns}
     if [entry["step"] for entry in content["learned"]] != [step.kind() for step in recipe.steps]:
         raise ValueError("the learned values do not match the steps")
     reading = dict(content.get("read", {}))
     ReadOptions(**reading.get("options", {}))
     learned = tuple(entry["values"] for entry in content["learned"])
     fitted = Fitted(recipe, schema, learned, reading, content.get("exact_names") is True)
-    fitted = replace(fitted, baseline=checked_baseline(content["baseline"]))
-    fitted.frames(Name("data"), DUCKDB, training=True)  # finds damage now, and not in the middle of a job
+    fitted = replace(fitted, baseline=checked_baseline(content["baseline"], schema))
+    # Using all that was learned finds damage now, and not in the middle of a job.
+    fitted.frames(Name("data"), DUCKDB, training=True)
+    repr(fitted)
+    for step, values in zip(recipe.steps, learned, strict=True):
+        set().union(*step.seen(values).values())
     return fitted
 
 

@@ -8,6 +8,7 @@ import msgspec
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import count
 from sqlprep.core.requests import Fit, aggregate, gather_by
+from sqlprep.core.types import Schema
 from sqlprep.statistics import order
 from sqlprep.statistics.overall import Overall
 
@@ -30,9 +31,22 @@ class _Baseline(TypedDict):
     columns: dict[str, _Known]
 
 
-def checked_baseline(stored: Any) -> dict[str, Any]:
-    """One from a file. A wrong shape raises ValueError."""
-    return dict(msgspec.convert(stored, _Baseline)) if stored != {} else {}
+def checked_baseline(stored: Any, schema: Schema) -> dict[str, Any]:
+    """One from a file. A wrong shape raises ValueError or KeyError."""
+    if stored == {}:
+        return {}
+    found: dict[str, Any] = dict(msgspec.convert(stored, _Baseline))
+    for name, known in found["columns"].items():
+        counts = known.get("counts")
+        if counts is None:
+            sound = True
+        elif schema[name].family == "numeric":
+            sound = len(counts) == len(known["cuts"]) + 1 and known["min"] <= known["max"]
+        else:
+            sound = len(counts) == len(known["values"])
+        if not sound or not 0 <= known["missing"] <= found["rows"] or min(counts or [1]) < 1:
+            raise ValueError(f"the baseline of column {name!r} does not add up")
+    return found
 
 
 def baseline(frame: Frame, used: set[str]) -> Fit[dict[str, Any]]:

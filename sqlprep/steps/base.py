@@ -38,6 +38,9 @@ class Step(Options):
         """
         return False
 
+    def check_settled(self, learned: Any) -> None:
+        """Raise an Error if what the sample gave is a statistic after all."""
+
     def learn(self, frame: Frame) -> Fit[Any]:
         """What the fitted file keeps: numbers, text, dates, lists and dicts. Tuples come back as lists."""
         return done(None)

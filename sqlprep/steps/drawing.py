@@ -32,8 +32,15 @@ class DrawingStep(MeasuringStep, RandomStep, abstract=True):
 
     @property
     def settled_by_sample(self) -> bool:
-        """The sample shows which strata are continuous, and where to cut them."""
+        """The sample shows which strata are continuous."""
         return bool(self.stratify)
+
+    def check_settled(self, learned: Any) -> None:
+        for name in (learned or {}).get("cuts", ()):
+            raise Error(
+                f"it cannot fit itself on strata of the continuous column {name!r}; "
+                "stratify by a bin of it, or use a fitted recipe"
+            )
 
     def learn(self, frame: Frame) -> Fit[Any]:
         return learn_strata(frame, self.stratify)

@@ -1,12 +1,11 @@
 """The wrapper approach: scores a set of columns by how well a model predicts held-out rows from it."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlprep.core.draws import draw
-from sqlprep.core.errors import DataWarning, at
+from sqlprep.core.errors import at, muted
 from sqlprep.core.expr import Lit, Ref, sql
 from sqlprep.core.frame import KEY, TRAIN, Frame
 from sqlprep.core.functions import coalesce, when
@@ -86,7 +85,7 @@ def _quietly(fit: Fit[T]) -> Fit[T]:
     """A trial's warnings are about a model that the user never sees. Other steps run between the rounds."""
     answers: Any = None
     while True:
-        with warnings.catch_warnings(action="ignore", category=DataWarning), at("model"):
+        with muted(), at("model"):
             try:
                 requests = fit.send(answers)
             except StopIteration as finished:

@@ -30,7 +30,7 @@ def sql_or_refusal(name, table, dialect):
         found = re.match(r"step (\d+) \((\w+)\): .*(cannot fit itself|use a fitted recipe)", str(error))
         assert found, error
         assert example(name).steps[int(found[1]) - 1].kind() == found[2]
-        assert not name.startswith(MUST_FIT), error
+        assert name.rpartition("-")[0] not in MUST_FIT and name not in MUST_FIT, error
         return None
 
 
@@ -134,7 +134,16 @@ def test_one_hot_keeps_the_columns_of_the_sample():
 
 
 @pytest.mark.parametrize(
-    "step", ["ordinal", "lump", "pca", "drop_constant", {"bin": {"bins": "auto"}}, {"impute": {"method": "regression"}}]
+    "step",
+    [
+        {"split": {"stratify": "income"}},
+        "ordinal",
+        "lump",
+        "pca",
+        "drop_constant",
+        {"bin": {"bins": "auto"}},
+        {"impute": {"method": "regression"}},
+    ],
 )
 def test_nothing_else_is_frozen(step):
     kind = step if isinstance(step, str) else next(iter(step))

@@ -9,7 +9,7 @@ from sqlprep.core.expr import sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import cast, count, count_where
 from sqlprep.core.requests import Aggregate, Counts, Fit, Histogram, aggregate, ask, gather
-from sqlprep.core.types import DOUBLE
+from sqlprep.core.types import DOUBLE, as_value_of
 from sqlprep.sources.records import MARKERS
 from sqlprep.statistics.identifiers import is_identifier
 from sqlprep.statistics.moments import extent
@@ -140,7 +140,11 @@ def _of_dates(summary: ColumnSummary, frame: Frame, column: Column) -> Fit[None]
         found = _EPOCH + datetime.timedelta(seconds=min(max(second, -62e9), 253e9))
         return found.date() if column.type.kind == "date" else found.replace(microsecond=0)
 
-    summary.quantiles = {"min": first, "median": moment(middle), "max": last}
+    summary.quantiles = {
+        "min": as_value_of(column.type, first),
+        "median": moment(middle),
+        "max": as_value_of(column.type, last),
+    }
     if high > low:
         width = max((high - low) / BARS * (1 + 1e-9), 86400.0 if column.type.kind == "date" else 1.0)
         buckets = yield from ask(Histogram(frame.rows, seconds.x, low, high, width))
