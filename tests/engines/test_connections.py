@@ -211,12 +211,14 @@ ENDLESS = {
 @contextmanager
 def ctrl_c(after):
     timer = threading.Timer(after, os.kill, [os.getpid(), signal.SIGINT])
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             yield
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, before)
 
 
 def interrupt(scratch, db):
