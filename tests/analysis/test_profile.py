@@ -144,6 +144,7 @@ TABLES = {
     "awkward": awkward.TABLE,
     "one row": awkward.ONE_ROW,
     "one column": pa.table({"y": [1.5, 2.5, None, float("inf")]}),
+    "date target": query("SELECT sin(range) AS x, DATE '2020-01-01' + range::INT AS y FROM range(30)"),
     "nested": query(
         "SELECT [range] AS l, {'a': range} AS s, 'a'::BLOB AS b, range / 7 AS x, range % 2 AS y FROM range(30)"
     ),
@@ -164,7 +165,7 @@ def test_odd_tables_give_a_sound_report(name):
     assert "<script" not in found.to_html()
 
 
-@pytest.mark.parametrize("name", ["troubled", "awkward", "one row", "one column", "nested", "markup"])
+@pytest.mark.parametrize("name", ["troubled", "awkward", "one row", "one column", "date target", "nested", "markup"])
 def test_the_suggested_recipe_gives_numbers_with_nothing_missing(name, tmp_path):
     data = TABLES.get(name, DATA)
     (tmp_path / "recipe.yaml").write_text(sp.suggest(data, target="y"), "utf-8")

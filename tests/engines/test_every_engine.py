@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -19,19 +20,16 @@ def column(table, name):
     return sorted(table.to_arrow()[name].to_pylist())
 
 
-def drafts(db):
-    return [name for _, name in db.tables(Name("any")) if "_before_" in name or name.startswith("sqlprep_draft")]
-
-
 def test_an_unknown_table_gets_a_suggestion(engine):
     name, _ = engine.load_named({"x": [1]})
     with pytest.raises(sp.Error, match=f"unknown table '{name}x'; did you mean '{name}'"):
         engine.db.table(name + "x")
 
 
-def test_create_replaces_only_when_told_and_only_by_a_whole_table(engine):
+def test_create_replaces_only_when_told_and_only_by_a_whole_table(engine, monkeypatch):
     name, source = engine.name(), engine.load({"x": ["1", "2", "three"]})
-    before = drafts(engine.db)
+    statements, statement = [], engine.db.statement  # other tests share the server, and have drafts of their own
+    monkeypatch.setattr(engine.db, "statement", lambda *parts: statements.append(statement(*parts)) or statements[-1])
     engine.db.load(name, {"old": [7]})
     with pytest.raises(sp.Error, match="exists already"):
         source.create(name)
@@ -43,7 +41,8 @@ def test_create_replaces_only_when_told_and_only_by_a_whole_table(engine):
         failing.create(free := engine.name())
     assert not engine.db.exists(Name(free))
     assert column(source.create(name, replace=True), "x") == ["1", "2", "three"]
-    assert set(drafts(engine.db)) <= set(before)
+    drafts = set(re.findall(r"sqlprep_draft_\w+|\w+_before_\w+", " ".join(statements)))
+    assert not drafts & {table for _, table in engine.db.tables(Name("any"))}
 
 
 def test_fit_on_one_engine_and_apply_on_another(other_engine, tmp_path):

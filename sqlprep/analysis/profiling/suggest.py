@@ -7,6 +7,8 @@ from typing import Any
 from sqlprep.analysis.profiling.findings import MOST_CATEGORIES, Finding, findings_of
 from sqlprep.analysis.profiling.survey import Survey, survey
 from sqlprep.analysis.subject import subject_of
+from sqlprep.compile.quoting import identifier
+from sqlprep.core.dialects import DUCKDB
 from sqlprep.core.errors import Error
 from sqlprep.core.types import Schema
 from sqlprep.recipe.recipe_file import one_line, step_line
@@ -39,8 +41,8 @@ def _steps(surveyed: Survey, schema: Schema) -> Iterator[tuple[str, Any, bool]]:
     """Each step with its reason, and whether it is to run or to stand as a comment."""
     found = {finding.kind: finding for finding in findings_of(surveyed)}
     target = next((summary for summary in surveyed.columns if summary.name == surveyed.target), None)
-    if target and (not target.count or schema[target.name].family not in ("numeric", "categorical")):
-        raise Error(f"the target must hold numbers or categories, but is {target.type if target.count else 'empty'}")
+    if target and (not target.count or schema[target.name].family == "other"):
+        raise Error(f"the target is {target.type if target.count else 'empty'}, which no model can learn")
 
     def of(kinds: tuple[str, ...]) -> list[Finding]:
         return [found[kind] for kind in kinds if kind in found]
@@ -55,6 +57,9 @@ def _steps(surveyed: Survey, schema: Schema) -> Iterator[tuple[str, Any, bool]]:
             True,
         )
     yield from ((reason(finding), finding.step, True) for finding in of(("no_label",)))
+    if target and target.kind == "date":
+        seconds = f"epoch({identifier(target.name, DUCKDB)})"
+        yield "A model needs the target as a number: seconds since 1970.", {"derive": {target.name: seconds}}, True
     left = set(schema) - {surveyed.target}
     for finding in of(_DROPS):
         # A table needs a column, and an honest predictor that is merely good must not leave the model with none.
