@@ -6,7 +6,8 @@ import re
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -83,6 +84,34 @@ class DuckDB(Database):
 
     def fetch(self, relation: Relation) -> list[tuple[Any, ...]]:
         return self._rows(self.sql(relation), relation)
+
+    def fetch_each(self, relations: Sequence[Relation]) -> Iterator[Rows]:
+        """Two at a time: DuckDB plans a query on one thread, and scans one row group on one thread."""
+        if self._borrowed or len(relations) < 2:
+            yield from map(self.fetch, relations)
+            return
+        cursors: set[duckdb.DuckDBPyConnection] = set()
+
+        def fetch(relation: Relation) -> Rows:
+            with self.session(relation) as cursor:
+                cursors.add(cursor)
+                try:
+                    return cursor.execute(self.sql(relation)).fetchall()
+                finally:
+                    cursors.remove(cursor)
+
+        def cancel() -> None:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for cursor in list(cursors):
+                with suppress(duckdb.Error):  # it has just finished
+                    cursor.interrupt()
+
+        with ThreadPoolExecutor(2) as pool:
+            try:
+                for future in [pool.submit(fetch, relation) for relation in relations]:
+                    yield interruptible(future.result, cancel)
+            finally:
+                cancel()
 
     def _rows(self, statement: str, reading: Relation | None = None) -> list[tuple[Any, ...]]:
         with self.session(reading) as cursor:
@@ -187,8 +216,9 @@ class DuckDB(Database):
         sources = [] if relation is None else [r for r in relations_under(relation) if isinstance(r, Source)]
         attached = {source.keeps for source in sources if isinstance(source.keeps, Attached)}
         with _plain_errors(), self._cursor() as cursor:
-            while self._unused:
-                cursor.execute(self.statement("drop_table", self._unused.pop()))
+            with suppress(IndexError):  # another thread may take the last one
+                while self._unused:
+                    cursor.execute(self.statement("drop_table", self._unused.pop()))
             for each in attached:
                 cursor.register(each.name, each.data)
             try:

@@ -49,10 +49,11 @@ def _answer(requests: list[Request], engine: Engine, known: dict[Request, Any], 
     timed = []
     scans = list(plan_scans([key for key in new if not isinstance(key, Stage)], engine.dialect))
     results = engine.fetch_each([scan.relation for scan in scans])
-    for scan in scans:
-        start = time.perf_counter()
-        known.update(zip(scan.requests, scan.answers(next(results)), strict=True))
+    start = time.perf_counter()
+    for scan, result in zip(scans, results, strict=True):
+        known.update(zip(scan.requests, scan.answers(result), strict=True))
         timed.append((scan.relation, time.perf_counter() - start))
+        start = time.perf_counter()
     known.update({key: engine.stage(key.relation) for key in new if isinstance(key, Stage)})
     known.update({key: _opened(key, engine) for key in new if isinstance(key, Open)})
     if timed and trace is not None:
