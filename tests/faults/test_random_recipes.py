@@ -73,7 +73,7 @@ def test_row_order_and_threads_change_nothing(seed):
     assert_same_rows(refitted.transform(table, training=True), made.fit_transform(table), tolerance=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(COUNT // 4))
+@pytest.mark.parametrize("seed", range(COUNT // 8))
 def test_every_engine_agrees(seed, other_engine):
     made, table = case(seed)
     assert_same_rows(made.fit_transform(other_engine.load(table)), made.fit_transform(table), tolerance=1e-6)

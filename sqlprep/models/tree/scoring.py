@@ -11,7 +11,9 @@ from sqlprep.core.types import DOUBLE, INTEGER, Type
 from sqlprep.models.tree.nodes import upwards, walk
 from sqlprep.models.tree.tree import SIDES, Branch, heavier
 
-_MOST_NESTED = 12  # levels in one expression; a deeper subtree becomes a working column
+# Levels in one expression; a deeper subtree becomes a working column. Parsers slow down steeply with the depth,
+# but an engine that takes few columns needs the longer expressions.
+_MOST_NESTED, _MOST_NESTED_IN_FEW_COLUMNS = 6, 12
 
 
 def tested_value(column: Column) -> Expr:
@@ -37,6 +39,7 @@ class Scorer:
         self._namer = Namer([*frame.columns, *frame.hidden])
         self._layers: list[dict[str, Expr]] = [{}]
         self._frame = frame
+        self._most_nested = _MOST_NESTED if frame.dialect.most_columns >= 10_000 else _MOST_NESTED_IN_FEW_COLUMNS
         names = dict.fromkeys(node.column for node in walk(root) if node.column is not None)
         values = {name: tested_value(frame.need(name)) for name in names}
         self._values = {n: x if isinstance(x, Ref) else self._kept(x, 0, slug(n)) for n, x in values.items()}
@@ -97,7 +100,7 @@ class Scorer:
             nesting, layer = (max((each[i] for each in below), default=0) for i in (1, 2))
             if is_known(value):
                 made[node] = value, 0, 0
-            elif nesting + 1 < _MOST_NESTED or node is self._root:
+            elif nesting + 1 < self._most_nested or node is self._root:
                 made[node] = value, nesting + 1, layer
             else:
                 made[node] = self._kept(cast(value, type), layer + 1, "subtree"), 0, layer + 1
