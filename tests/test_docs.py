@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 from support import FIXTURES, ROOT
@@ -72,3 +74,16 @@ def test_every_command_and_page_is_mentioned_and_links_hold():
     for page in PAGES:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_a_step_added_as_the_docs_say_works(tmp_path):
+    for folder in ("sqlprep", "templates"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    code = dict(blocks(ROOT / "docs/architecture.md"))
+    (tmp_path / "sqlprep/steps/values/cap.py").write_text(code["python"])
+    (tmp_path / "templates/values/cap.sql").write_text(code["sql"])
+    (tmp_path / "data.csv").write_text("g,x\na,1\na,2\na,9\nb,20\n")
+    (tmp_path / "cap.yaml").write_text("steps: [{cap: {share: 0.5, by: g}}]")
+    line = [sys.executable, "-m", "sqlprep", "run", "cap.yaml", "data.csv"]
+    printed = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert printed.split() == ["g,x", "a,1.0", "a,2.0", "a,2.0", "b,20.0"]

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlprep.core.errors import Error, at, listing
+from sqlprep.core.errors import Error, at, listing, warn
 from sqlprep.core.expr import Costly, Expr, Lit, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import SHORT_LIST, cast, coalesce, code, is_known, is_present, pick, when
+from sqlprep.core.options import option
 from sqlprep.core.requests import Fit
 from sqlprep.core.selectors import Columns, Selector
 from sqlprep.core.types import Type, as_value_of
 from sqlprep.statistics.overall import Overall
+from sqlprep.steps.column_step import ColumnStep
 
 
 def choose_categories(frame: Frame, columns: Columns) -> list[str]:
@@ -36,17 +38,6 @@ def listed_values(column: Column, values: list[Any]) -> list[Any]:
         return listed
 
 
-def ordered_categories(values: Overall, order: list[Any] | None) -> Fit[list[Any]]:
-    """The given order, which must cover the training values, or else those values sorted."""
-    listed = None if order is None else listed_values(values.column, order)
-    seen = (yield from values.categories()).counts
-    if listed is None:
-        return list(seen)
-    if outside := values.column.type.sorted(seen.keys() - set(listed)):
-        raise Error(f"column {values.name!r} has values that are not in order: {listing(outside)}; add them to it")
-    return listed
-
-
 def looked_up(column: Column, table: Mapping[Any, Any], of: Type, otherwise: Any = None) -> Expr:
     """What the table gives for each value, as type `of`. Other values give `otherwise`, and missing stays missing."""
     x, results = column.value, list(table.values())
@@ -66,3 +57,28 @@ def number_from_one(column: Column, order: list[Any]) -> Expr:
     """The value's place in the order, or 0 if it has none. Missing stays missing."""
     x = column.value
     return Costly(when(is_present(x), coalesce(code(x, column.type, order) + 1, 0)), "code")
+
+
+class OrderedStep(ColumnStep, abstract=True):
+    """An encoder over an order of each column's values, which the user gives or else is learned."""
+
+    order: list[Any] | None = option(None, "The values, lowest first. A training value outside it is an error.")
+
+    takes = ("categorical",)
+    categories_in = "order"
+
+    def chosen(self, frame: Frame) -> list[str]:
+        return choose_categories(frame, self.columns)
+
+    @property
+    def settled_by_sample(self) -> bool:
+        return self.order is not None
+
+    def learn_column(self, values: Overall) -> Fit[Any]:
+        listed = None if self.order is None else listed_values(values.column, self.order)
+        seen = (yield from values.categories()).counts
+        if listed is not None and (outside := values.column.type.sorted(seen.keys() - set(listed))):
+            raise Error(f"column {values.name!r} has values that are not in order: {listing(outside)}; add them to it")
+        if not (order := list(seen) if listed is None else listed):
+            warn(f"column {values.name!r} has no values to learn from, so every value will be unseen")
+        return {"order": order}

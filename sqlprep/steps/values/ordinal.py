@@ -2,47 +2,27 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from sqlprep.core.errors import warn
 from sqlprep.core.expr import Shared, sql
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import code
 from sqlprep.core.options import option
-from sqlprep.core.requests import Fit
 from sqlprep.core.types import INTEGER
-from sqlprep.statistics.overall import Overall
-from sqlprep.steps.categories import choose_categories, ordered_categories
+from sqlprep.steps.categories import OrderedStep
 from sqlprep.steps.column_step import Output, ValueStep
 from sqlprep.steps.reversing import Reversal, category_at, value_reversals
 
 Code = Annotated[int, Meta(ge=-(10**9), le=10**9)]
 
 
-class Ordinal(ValueStep):
+class Ordinal(OrderedStep, ValueStep):
     """Replace each value by its number in an order.
 
     Without `order`, the training values are sorted: an enum's as declared, and text by code point. Missing stays
     missing.
     """
 
-    order: list[Any] | None = option(None, "The values, lowest first. A training value outside it is an error.")
     start: Code = option(0, "The first value's number.")
     unseen: Code | Literal["missing"] | None = option("missing", "The number for values that training did not have.")
-
-    takes = ("categorical",)
-    categories_in = "order"
-
-    def chosen(self, frame: Frame) -> list[str]:
-        return choose_categories(frame, self.columns)
-
-    @property
-    def settled_by_sample(self) -> bool:
-        return self.order is not None
-
-    def learn_column(self, values: Overall) -> Fit[Any]:
-        order = yield from ordered_categories(values, self.order)
-        if not order:
-            warn(f"column {values.name!r} has no values to learn from, so every value will be unseen")
-        return {"order": order}
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
         index = code(column.value, column.type, learned["order"])

@@ -10,11 +10,11 @@ from sqlprep.core.options import option
 from sqlprep.core.requests import Fit
 from sqlprep.core.types import TINYINT
 from sqlprep.statistics.overall import Overall
-from sqlprep.steps.categories import choose_categories, number_from_one, ordered_categories
+from sqlprep.steps.categories import OrderedStep, number_from_one
 from sqlprep.steps.column_step import ExpandingStep, Output, Part
 
 
-class Thermometer(ExpandingStep):
+class Thermometer(OrderedStep, ExpandingStep):
     """Replace an ordered column by one 0/1 column for each value, which is 1 up to the row's own value.
 
     Without `order`, the training values are sorted: an enum's as declared, and text by code point. An unseen value
@@ -28,19 +28,9 @@ class Thermometer(ExpandingStep):
         100, "Without `order`, more distinct values than this are an error."
     )
 
-    takes = ("categorical",)
-    categories_in = "order"
-
-    def chosen(self, frame: Frame) -> list[str]:
-        return choose_categories(frame, self.columns)
-
-    @property
-    def settled_by_sample(self) -> bool:
-        return self.order is not None
-
     def learn_column(self, values: Overall) -> Fit[Any]:
         if self.order is not None:
-            return {"order": (yield from ordered_categories(values, self.order))}
+            return (yield from super().learn_column(values))
         tally = yield from values.categories(self.max_values, "group them with bin or map, or raise max_values")
         if len(tally.counts) < 2:
             warn(f"column {values.name!r} has fewer than two values, so its indicator is constant")
