@@ -19,7 +19,7 @@ def _table(rows, shapes=SHAPES, levels=LEVELS, gaps=1, more=""):
         FROM (SELECT range AS id, {", ".join(numbers + labels)} FROM range({rows}))"""
 
 
-DATES = ", DATE '1990-01-01' + (random() * 12000)::INT AS day, strftime(day, '%d/%m/%Y') AS day_text"
+DATES = ", DATE '1990-01-01' + (hash(id) % 12000)::INT AS day, strftime(day, '%d/%m/%Y') AS day_text"
 QUERIES = {
     "standard": _table,
     "complete": lambda rows: _table(rows, gaps=0, more=DATES),

@@ -20,6 +20,7 @@ class Dialect:
     shares_ctes: bool = False  # a CTE that is read twice is computed once
     sorts_in_aggregate: bool = True  # it has the primitive `order.at_ranks`
     sorts_in_groups: bool = False  # it has the primitives of `groups`, which are faster than a window
+    stacks_columns: bool = False  # it has `order.stacked_values`, since a scan for each column costs much
     aggregates_per_scan: int = 400
     most_columns: int = 100_000
     ending: str = ""  # closes every query
@@ -53,6 +54,7 @@ _SPARK = Dialect(
     ("spark",),
     _WIDE_INTEGERS,
     distributed=True,
+    stacks_columns=True,
     aggregates_per_scan=96,
     deepest_query=90,  # its analyser resolves one in each of at most 100 passes
     fills_variables=True,

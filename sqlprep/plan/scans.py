@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlprep.core.dialects import Dialect
 from sqlprep.core.expr import Lit, Ref, sql
+from sqlprep.core.functions import when
 from sqlprep.core.names import HIDDEN
 from sqlprep.core.relation import Relation, query, select
 from sqlprep.core.requests import Aggregate, Counts, Fetch, Histogram, Open, Picks, Request, Rows, Stage, Tally
@@ -46,7 +48,8 @@ def plan_scans(requests: Sequence[Request], dialect: Dialect) -> Iterator[Scan]:
         if kind is Aggregate:
             yield from (_aggregates(rows, batch) for batch in _batches(alike, dialect.aggregates_per_scan))
         else:
-            build: Any = {Counts: _counts, Histogram: _histograms, Picks: _picks}[kind]
+            histograms = partial(_histograms, stacked=dialect.stacks_columns)
+            build: Any = {Counts: _counts, Histogram: histograms, Picks: _picks}[kind]
             yield from (build(rows, batch) for batch in _batches(alike, COLUMNS_PER_COUNT))
     yield from (Scan(r.relation, [r], lambda result: [result]) for r in requests if isinstance(r, Fetch))
 
@@ -118,15 +121,18 @@ def _tally(counts: dict[Any, int], limit: int) -> Tally:
     return Tally(dict(kept), missing, len(counts) <= limit)
 
 
-def _histograms(rows: Rows, requests: list[Histogram]) -> Scan:
-    columns = []
-    for request in requests:
-        inside = (
-            rows if request.within is None else rows.such_that(sql("common.between", request.expr, *request.within))
-        )
-        columns.append(
-            (inside.select({"x": request.expr}, "values_to_bucket"), request.start, request.end, request.width)
-        )
+def _histograms(rows: Rows, requests: list[Histogram], stacked: bool) -> Scan:
+    xs = [r.expr if r.within is None else when(sql("common.between", r.expr, *r.within), r.expr) for r in requests]
+    grids = [(request.start, request.end, request.width) for request in requests]
+    names = ["which", "smallest", "largest", "n"]
+    if stacked:
+        wide = rows.select({f"x{index}": x for index, x in enumerate(xs)}, "values_to_bucket")
+        columns = [(Ref(name), *grid) for name, grid in zip(wide.names, grids, strict=True)]
+        values = query("dialect/order.stacked_values", ["which", "x", "low", "high", "width"], wide, columns)
+        relation = query("statistics/order.stacked_histograms", names, values)
+    else:
+        apart = [(rows.select({"x": x}, "values_to_bucket"), *grid) for x, grid in zip(xs, grids, strict=True)]
+        relation = query("statistics/order.histograms", names, apart)
 
     def answers(result: Result) -> Sequence[Any]:
         found: list[Result] = [[] for _ in requests]
@@ -134,7 +140,7 @@ def _histograms(rows: Rows, requests: list[Histogram]) -> Scan:
             found[row[0]].append(row[1:])
         return found
 
-    return Scan(query("statistics/order.histograms", ["which", "smallest", "largest", "n"], columns), requests, answers)
+    return Scan(relation, requests, answers)
 
 
 def _picks(rows: Rows, requests: list[Picks]) -> Scan:

@@ -55,7 +55,7 @@ def _title(step: Step) -> str:
 
 def _meaning(formula: Expr | None) -> str:
     match formula:
-        case Call(template="values/one_hot.indicator", arguments=(_, Lit(value=value))):
+        case Call(template="values/one_hot.indicator", arguments=(_, Lit(value=value), *_)):
             return f'1 where the value is "{value}", else 0.'
     return ""
 

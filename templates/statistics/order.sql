@@ -2,24 +2,41 @@
 
 {# Bucket numbers rise with x, so each bucket is exactly the range from its smallest to its largest value.
    NaN and each infinity get a bucket of their own, by their own value. #}
+{% macro bucket(start, end, width) %}
+CASE
+      WHEN t.x BETWEEN {{ start }} AND {{ end }} THEN FLOOR((t.x - {{ start }}) / {{ width }})
+      WHEN {{ dialect.numbers.finite('t.x') }} IS NULL THEN t.x
+      WHEN t.x < {{ start }} THEN -1
+      ELSE -2
+    END
+{%- endmacro %}
+
 {% macro histograms(columns) %}
 {% for rows, start, end, width in columns %}
 SELECT {{ loop.index0 }} AS which, MIN(t.x) AS smallest, MAX(t.x) AS largest, COUNT(*) AS n
 FROM (
   SELECT
     t.x,
-    CASE
-      WHEN t.x BETWEEN {{ start }} AND {{ end }} THEN FLOOR((t.x - {{ start }}) / {{ width }})
-      WHEN {{ dialect.numbers.finite('t.x') }} IS NULL THEN t.x
-      WHEN t.x < {{ start }} THEN -1
-      ELSE -2
-    END AS bucket
+    {{ bucket(start, end, width) }} AS bucket
   FROM {{ rows }} AS t
   WHERE t.x IS NOT NULL
 ) AS t
 GROUP BY t.bucket
 {{ 'UNION ALL' if not loop.last else '' }}
 {% endfor %}
+{% endmacro %}
+
+{# The same in one scan, of a row for each value of each column. #}
+{% macro stacked_histograms(values) %}
+SELECT t.which, MIN(t.x) AS smallest, MAX(t.x) AS largest, COUNT(*) AS n
+FROM (
+  SELECT
+    t.which, t.x,
+    {{ bucket('t.low', 't.high', 't.width') }} AS bucket
+  FROM {{ values }} AS t
+  WHERE t.x IS NOT NULL
+) AS t
+GROUP BY t.which, t.bucket
 {% endmacro %}
 
 {# Each column has a filter of its own, which a columnar engine applies as it reads. #}

@@ -52,9 +52,11 @@ class OneHot(ExpandingStep):
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
         values = learned["values"]
+        has_gaps = not column.filled or column.filled[0].relation.origin(()) is not frame.relation.origin(())
         drops = self._drops_first(values)
         parts: list[Output] = [
-            Part(value, sql("values/one_hot.indicator", column.value, value), TINYINT) for value in values[drops:]
+            Part(value, sql("values/one_hot.indicator", column.value, value, has_gaps), TINYINT)
+            for value in values[drops:]
         ]
         return [*parts, Part("missing", flag(is_missing(column.value)), TINYINT)] if learned["missing"] else parts
 

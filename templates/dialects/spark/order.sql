@@ -5,3 +5,13 @@ TRANSFORM(
   sorted -> ARRAY({% for rank in ranks %}sorted[{{ rank }}]{{ ', ' if not loop.last else '' }}{% endfor %})
 )[0]
 {% endmacro %}
+
+{% macro stacked_values(rows, columns) %}
+SELECT STACK(
+  {{ columns | length }}
+  {% for x, low, high, width in columns %}
+  , {{ loop.index0 }}, {{ x }}, {{ low }}, {{ high }}, {{ width }}
+  {% endfor %}
+) AS (which, x, low, high, width)
+FROM {{ rows }} AS t
+{% endmacro %}
