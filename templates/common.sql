@@ -15,7 +15,7 @@
 {% macro at_most(a, b) %} {{ a }} <= {{ b }} {% endmacro %}
 {% macro at_least(a, b) %} {{ a }} >= {{ b }} {% endmacro %}
 {% macro between(x, low, high) %} {{ x }} BETWEEN {{ low }} AND {{ high }} {% endmacro %}
-{% macro one_of(x, values) %} {{ x }} IN ({{ values | join(', ') }}) {% endmacro %}
+{% macro one_of(x, values) %} {{ dialect.lookup.among(x, values) }} {% endmacro %}
 {% macro is_missing(x) %} {{ x }} IS NULL {% endmacro %}
 {% macro is_present(x) %} {{ x }} IS NOT NULL {% endmacro %}
 

@@ -97,3 +97,13 @@ def test_copes_with_few_rows_on_every_engine(name, few, other_engine):
     assert (result is None) == (wanted is None)
     if wanted is not None:
         assert_same_rows(result, wanted, tolerance=1e-7)
+
+
+@every_example
+def test_keeps_the_row_order_by_construction(name):
+    """A join lets DuckDB's threads write rows in any order, which only a large table would show."""
+    fitted = example(name).fit(TABLE)
+    for training in (False, True):
+        sql = fitted.sql("loans", training=training)
+        plan = str(query(f"EXPLAIN (FORMAT json) {sql}", loans=TABLE).to_pylist())
+        assert "HASH_JOIN" not in plan or "ORDER BY" in sql.rpartition("\nFROM ")[2]

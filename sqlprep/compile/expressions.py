@@ -20,6 +20,7 @@ from sqlprep.core.functions import cast
 from sqlprep.core.types import BIGINT, BOOLEAN, DOUBLE, TEXT, Type, of_duckdb
 
 LONGEST_EXPRESSION = 100_000
+_LONGEST_IN = 4  # DuckDB turns a longer list into a join, which loses the rows' order
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Neg)
 
 
@@ -167,7 +168,18 @@ def _for_duckdb(root: exp.Expr, slots: _Slots) -> Expr:
             value = (try_convert if isinstance(node, exp.TryCast) else convert)(slots.formula(node.this), source, to)
             if value is not None:
                 node.replace(slots.add(value, to))
+    for listing in reversed(list(root.find_all(exp.In))):
+        if len(listing.expressions) > _LONGEST_IN:
+            listing.replace(_in_short_lists(listing.this, listing.expressions))
     return slots.formula(root.this)
+
+
+def _in_short_lists(value: exp.Expr, items: list[exp.Expr]) -> exp.Expr:
+    if len(items) <= _LONGEST_IN:
+        return exp.In(this=value.copy(), expressions=items)
+    halves = items[: len(items) // 2], items[len(items) // 2 :]
+    first, second = (_in_short_lists(value, half) for half in halves)
+    return exp.Paren(this=exp.Or(this=first, expression=second))
 
 
 def _for_others(root: exp.Expr, slots: _Slots, dialect: Dialect) -> Expr:

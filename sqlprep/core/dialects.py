@@ -21,6 +21,7 @@ class Dialect:
     sorts_in_aggregate: bool = True  # it has the primitive `order.at_ranks`
     sorts_in_groups: bool = False  # it has the primitives of `groups`, which are faster than a window
     stacks_columns: bool = False  # it has `order.stacked_values`, since a scan for each column costs much
+    hashes_doubles: bool = False  # it has `hashing.one_value_in`
     aggregates_per_scan: int = 400
     most_columns: int = 100_000
     ending: str = ""  # closes every query
@@ -47,7 +48,9 @@ _WIDE_INTEGERS = {"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "UB
     "USMALLINT": "INTEGER",
     "UTINYINT": "SMALLINT",
 }
-DUCKDB = Dialect("duckdb", "duckdb", ("duckdb",), keeps_order=True, shares_ctes=True, sorts_in_groups=True)
+DUCKDB = Dialect(
+    "duckdb", "duckdb", ("duckdb",), keeps_order=True, hashes_doubles=True, shares_ctes=True, sorts_in_groups=True
+)
 _SPARK = Dialect(
     "spark",
     "spark",

@@ -5,7 +5,7 @@ planner can run many side by side and let them share scans. Write `value = yield
 """
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from sqlprep.core.expr import Expr
@@ -41,7 +41,7 @@ class Aggregate:
     rows: Rows
     expr: Expr
     by: tuple[Expr, ...] = ()
-    held: int = 0  # how many values the engine must hold in memory for it
+    held: int = field(default=0, compare=False)  # how many values the engine must hold in memory for it
 
 
 @dataclass(frozen=True)

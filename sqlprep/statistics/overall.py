@@ -65,19 +65,19 @@ class Overall(Values):
         if n == 0:
             return 0, [None] * len(ranks(1))
         if source is self:
-            found = yield from order.of_many(self.rows, self._double, ranks(n), buckets, dialect)
+            found = yield from order.of_many(self.rows, self.double, ranks(n), buckets, dialect)
         else:
             found = yield from order.with_copies(
-                source.rows, source._double, ranks(n), buckets, float(fill), copies, dialect
+                source.rows, source.double, ranks(n), buckets, float(fill), copies, dialect
             )
         return n, [found[rank] for rank in ranks(n)]
 
     def histogram(self, size: int | None = None) -> Fit[tuple[list[order.Bucket], int]]:
         """Exact counts in some thousand narrow ranges, and the number of infinities."""
-        return order.histogram(self.rows, self._double, self.x, size)
+        return order.histogram(self.rows, self.double, self.x, size)
 
     @property
-    def _double(self) -> Expr:
+    def double(self) -> Expr:
         """Without the guard against NaN, so that an engine can filter it as it reads."""
         return self.column.expr if self.column.type == DOUBLE else self.column.number
 

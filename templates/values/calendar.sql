@@ -5,7 +5,7 @@
 
 {% macro month_length(year, month) %}
 CASE
-  WHEN {{ month }} IN (1, 3, 5, 7, 8, 10, 12) THEN 31
+  WHEN {{ dialect.lookup.among(month, [1, 3, 5, 7, 8, 10, 12]) }} THEN 31
   WHEN {{ month }} IN (4, 6, 9, 11) THEN 30
   WHEN {{ month }} = 2 THEN CASE WHEN {{ is_leap(year) }} THEN 29 ELSE 28 END
 END

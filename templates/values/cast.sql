@@ -42,8 +42,8 @@ END
 
 {% macro text_as_boolean(x, complaint) %}
 CASE
-  WHEN LOWER({{ x }}) IN ('true', 't', 'yes', 'y', '1') THEN TRUE
-  WHEN LOWER({{ x }}) IN ('false', 'f', 'no', 'n', '0') THEN FALSE
+  WHEN LOWER({{ x }}) IN ('true', 't', 'yes', 'y') OR {{ x }} = '1' THEN TRUE
+  WHEN LOWER({{ x }}) IN ('false', 'f', 'no', 'n') OR {{ x }} = '0' THEN FALSE
   WHEN {{ misfit(x, complaint) }} THEN NULL
 END
 {% endmacro %}

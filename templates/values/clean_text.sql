@@ -1,2 +1,2 @@
 {% macro replaced(x, old, new) %} REPLACE({{ x }}, {{ old }}, {{ new }}) {% endmacro %}
-{% macro unless_among(x, texts) %} CASE WHEN NOT {{ x }} IN ({{ texts | join(', ') }}) THEN {{ x }} END {% endmacro %}
+{% macro unless_among(x, texts) %} CASE WHEN NOT {{ dialect.lookup.among(x, texts) }} THEN {{ x }} END {% endmacro %}

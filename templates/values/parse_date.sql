@@ -8,7 +8,7 @@
 {% macro month_named(name, months) %}
 CASE
   {% for names in months %}
-  WHEN {{ name }} IN ({{ names | join(', ') }}) THEN {{ loop.index }}
+  WHEN {{ dialect.lookup.among(name, names) }} THEN {{ loop.index }}
   {% endfor %}
 END
 {% endmacro %}

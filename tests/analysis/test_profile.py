@@ -223,3 +223,12 @@ def test_a_browser_shows_the_report_with_no_error_and_no_request(tmp_path):
     assert requests == ["/report.html"]
     assert "&lt;script&gt;alert(1)" in shown.stdout
     assert shown.stdout.count("<svg") == 3 + 2
+
+
+def test_very_many_distinct_doubles_are_estimated_and_marked():
+    data = query("SELECT sqrt(range % 600000) AS many, sqrt(range % 50000) AS few FROM range(1100000)")
+    found = sp.profile(data, across=False)
+    many, few = found.columns.values()
+    assert (many.distinct, many.distinct_is_exact) == (pytest.approx(600_000, rel=0.02), False)
+    assert (few.distinct, few.distinct_is_exact) == (50_000, True)
+    assert f"about {many.distinct}" in repr(found)

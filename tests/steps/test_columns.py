@@ -1,7 +1,7 @@
 """filter, select, drop, rename and derive."""
 
 import pytest
-from support import prepare, recipe, table_of
+from support import prepare, query, recipe, table_of
 
 import sqlprep as sp
 
@@ -56,3 +56,26 @@ def test_rows_keep_their_order_across_threads_and_row_groups(tmp_path):
     )
     result = recipe("split", "ordinal", {"filter": {"drop": "id % 2 = 1"}}, id="id").fit_transform(path).to_arrow()
     assert result["id"].to_pylist() == list(range(0, 400000, 2))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"filter": {"keep": "x NOT IN (-1, -2, -3, -4, -5, -6, -7, -8, -9)"}},
+        {"lump": {"columns": "c", "top": 6}},
+        {"validate": {"columns": "x", "allowed": list(range(50)), "action": "flag"}},
+        {"clean_text": {"missing": list("abcdef")}},
+    ],
+)
+def test_a_list_of_values_does_not_become_a_join(step):
+    data = table_of("SELECT range % 9 AS x, 'v' || x AS c FROM range(90)")
+    sql = recipe(step).fit(data).sql("t")
+    assert "JOIN" not in str(query(f"EXPLAIN (FORMAT json) {sql}", t=data).to_pylist()).upper()
+    assert query(sql, t=data).num_rows == 90
+
+
+def test_a_long_list_keeps_sqls_logic_of_null():
+    result = prepare(
+        {"x": [1, 9, 20, None]}, {"derive": {"a": "x IN (1, 2, 3, 4, 5, 9)", "b": "x NOT IN (1, 2, 3, 4, 5, NULL)"}}
+    )
+    assert (result["a"], result["b"]) == ([True, True, False, None], [False, None, None, None])

@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlprep.core.expr import sql
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.functions import cast, count, count_where
+from sqlprep.core.functions import any_of, cast, count, count_where
 from sqlprep.core.requests import Aggregate, Counts, Fit, Histogram, aggregate, ask, gather
 from sqlprep.core.types import DOUBLE, as_value_of
 from sqlprep.sources.records import MARKERS
 from sqlprep.statistics.identifiers import is_identifier
-from sqlprep.statistics.moments import extent
+from sqlprep.statistics.moments import extent, moments
 from sqlprep.statistics.order import SMALL_TABLE
 from sqlprep.statistics.overall import Overall
 
@@ -20,6 +20,8 @@ SHARES = {"min": 0, "5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 
 MOST_LEVELS = 12  # whole numbers with no more distinct values than this are ordinal
 TOP_VALUES = 12
 BARS = 24
+EXACT_DISTINCT = 1_000_000  # rows; above this, a column of very many doubles has one in _SAMPLED of them counted
+_SAMPLED = 16
 FEWEST_FOR_IDENTIFIER = 20  # rows
 _EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -32,6 +34,7 @@ class ColumnSummary:
     count: int = 0  # of the values that are not missing
     missing: int = 0
     distinct: int | None = None
+    distinct_is_exact: bool = True
     infinite: int = 0
     mean: float | None = None
     deviation: float | None = None
@@ -69,38 +72,46 @@ def _distinct(frame: Frame, column: Column, present: int) -> Fit[int]:
 
 def _of_numbers(summary: ColumnSummary, values: Overall) -> Fit[None]:
     frame, column = values.frame, values.column
-    quantiles, (summary.mean, summary.deviation), finite, summary.distinct = yield from gather(
-        [
-            values.quantiles(list(SHARES.values())),
-            values.mean_and_deviation(),
-            values.count(),
-            _distinct_numbers(values, summary.count),
-        ]
+    quantiles, (finite, summary.mean, deviation), summary.distinct = yield from gather(
+        [values.quantiles(list(SHARES.values())), moments(frame.rows, values.x, 1), _distinct_numbers(summary, values)]
     )
+    summary.deviation = deviation if finite > 1 else None
     summary.infinite, summary.kind = summary.count - finite, "continuous"
     if not finite:
         return
     found = summary.quantiles = {name: quantile.value for name, quantile in zip(SHARES, quantiles, strict=True)}
-    spread = found["75%"] - found["25%"]
     if summary.distinct is not None and summary.distinct <= MOST_LEVELS:
         tally = yield from ask(Counts(frame.rows, column.value, column.type, MOST_LEVELS))
         if all(math.isfinite(value) and value == int(value) for value in tally.counts) or summary.distinct <= 2:
             summary.kind, summary.top = "ordinal", sorted(tally.counts.items())
             return
-    beyond = (values.x < found["25%"] - 1.5 * spread) | (values.x > found["75%"] + 1.5 * spread)
-    (outliers,), summary.histogram = yield from gather(
-        [aggregate(frame.rows, count_where(beyond)), _bars(values, found)]
-    )
-    summary.outliers = outliers if spread else 0
+    summary.outliers, summary.histogram = yield from gather([_outliers(values, found), _bars(values, found)])
 
 
-def _distinct_numbers(values: Overall, present: int) -> Fit[int]:
+def _outliers(values: Overall, found: dict[str, float]) -> Fit[int]:
+    reach = 1.5 * (found["75%"] - found["25%"])
+    tails = [(found["min"], math.nextafter(found["25%"] - reach, -math.inf))]
+    tails += [(math.nextafter(found["75%"] + reach, math.inf), found["max"])]
+    beyond = [sql("common.between", values.double, low, high) for low, high in tails if reach and low <= high]
+    return (yield from aggregate(values.rows, count_where(any_of(beyond))))[0] if beyond else 0
+
+
+def _distinct_numbers(summary: ColumnSummary, values: Overall) -> Fit[int]:
     """Where each bucket of the quantiles' histogram holds one value, that histogram has counted them."""
-    if present > SMALL_TABLE and DOUBLE.holds(values.column.type):
+    frame, column = values.frame, values.column
+    if summary.count > SMALL_TABLE and DOUBLE.holds(column.type):
         buckets, infinities = yield from values.histogram()
         if not infinities and all(bucket.smallest == bucket.largest for bucket in buckets):
             return len(buckets)
-    return (yield from _distinct(values.frame, values.column, present))
+    if summary.count > EXACT_DISTINCT and column.type.kind == "float" and frame.dialect.hashes_doubles:
+        one_in = sql("dialect/hashing.one_value_in", column.expr, _SAMPLED)
+        (some,) = yield from aggregate(
+            frame.rows.such_that(one_in), sql("statistics/aggregates.distinct", column.value)
+        )
+        if some * _SAMPLED > EXACT_DISTINCT // 10:
+            summary.distinct_is_exact = False
+            return min(some * _SAMPLED, summary.count - 1)
+    return (yield from _distinct(frame, column, summary.count))
 
 
 def _bars(values: Overall, found: dict[str, float]) -> Fit[list[tuple[float, float, int]]]:
@@ -116,9 +127,8 @@ def _bars(values: Overall, found: dict[str, float]) -> Fit[list[tuple[float, flo
     start = min(math.floor(low / width) * width, low)
     end = math.nextafter(start + (math.floor((high - start) / width) + 1) * width, -math.inf)
     bars = []
-    for smallest, largest, n in sorted(
-        (yield from ask(Histogram(values.rows, values.x, start, max(end, high), width)))
-    ):
+    buckets = yield from ask(Histogram(values.rows, values.double, start, max(end, high), width))
+    for smallest, largest, n in sorted(bucket for bucket in buckets if math.isfinite(bucket[0])):
         edge = start + math.floor((smallest - start) / width) * width
         bars.append((edge, edge + width, n) if start <= smallest <= max(end, high) else (smallest, largest, n))
     return bars

@@ -84,7 +84,9 @@ class Profile(Document):
             "column": summary.name,
             "kind": summary.kind,
             "missing": self._missing(summary),
-            "distinct": "" if summary.distinct is None else summary.distinct,
+            "distinct": summary.distinct
+            if summary.distinct_is_exact and summary.distinct is not None
+            else _rough(summary),
             "outliers": summary.outliers,
             "min / median / max, or commonest": " / ".join(ends) or top,
         }
@@ -92,7 +94,7 @@ class Profile(Document):
     def _card(self, summary: ColumnSummary) -> dict[str, Any]:
         facts: dict[str, Any] = {"type": summary.type.lower(), "missing": self._missing(summary)}
         if summary.distinct is not None:
-            facts["distinct"] = f"{summary.distinct:,}"
+            facts["distinct"] = f"{'' if summary.distinct_is_exact else 'about '}{summary.distinct:,}"
         if summary.kind in ("continuous", "date"):
             facts |= {
                 key: summary.quantiles[key]
@@ -123,3 +125,7 @@ class Profile(Document):
                 row = {"column": name, "verdict": verdict, "closest link": other, "test": test.test}
                 rows.setdefault(name, row | {"statistic": round(test.statistic, 2), "p": float(f"{test.p:.2g}")})
         return list(rows.values())
+
+
+def _rough(summary: ColumnSummary) -> str:
+    return "" if summary.distinct is None else f"about {summary.distinct}"

@@ -54,7 +54,7 @@ GROUP BY ALL
 {% macro month() -%} (?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6} {%- endmacro %}
 
 {% macro unless_listed(cell, missing) %}
-CASE WHEN TRIM({{ cell }}) NOT IN ({{ missing | join(', ') }}) THEN {{ cell }} END
+CASE WHEN NOT {{ dialect.lookup.among('TRIM(' ~ cell ~ ')', missing) }} THEN {{ cell }} END
 {% endmacro %}
 
 {# Only a quoted "" reaches here as empty text. #}
@@ -119,7 +119,7 @@ TRY_STRPTIME({{ "REGEXP_REPLACE(TRIM(" ~ cell ~ "), 'Z$', '+00')" if zoned else 
 YEAR({{ moment }}) >= 1000 AND LENGTH({{ cell }}) > 5{{ '' if order_is_known else ' AND DAY(' ~ moment ~ ') = MONTH(' ~ moment ~ ')' }}
 {% endmacro %}
 
-{% macro is_blank(cell, markers) %} UPPER(TRIM({{ cell }})) IN ('', {{ markers | join(', ') }}) {% endmacro %}
+{% macro is_blank(cell, markers) %} {{ dialect.lookup.among('UPPER(TRIM(' ~ cell ~ '))', ["''"] + markers) }} {% endmacro %}
 {% macro is_lost(cell, value, markers) %} {{ value }} IS NULL AND NOT {{ is_blank(cell, markers) }} {% endmacro %}
 {% macro first_where(cell, condition) %} MIN(CASE WHEN {{ condition }} THEN TRIM({{ cell }}) END) {% endmacro %}
 

@@ -20,3 +20,14 @@ LIST_EXTRACT([{{ items | join(', ') }}], {{ index }} + 1)
 
 {# Parsing so many literals would take far more time and memory. #}
 {% macro double_at(index, items, type, text) %} LIST_EXTRACT(CAST({{ text }} AS DOUBLE[]), {{ index }} + 1) {% endmacro %}
+
+{# DuckDB turns an IN of five values or more into a join, which loses the rows' order. #}
+{% macro among(x, values) %}
+{% if values | length <= 40 %}
+{% for few in values | batch(4) %}
+{{ x }} IN ({{ few | join(', ') }}){{ ' OR' if not loop.last else '' }}
+{% endfor %}
+{% else %}
+CASE WHEN {{ x }} IS NOT NULL THEN LIST_POSITION([{{ values | join(', ') }}], {{ x }}) IS NOT NULL END
+{% endif %}
+{% endmacro %}

@@ -13,3 +13,5 @@ CAST(FLOOR(CASE WHEN ABS({{ x }}) <= {{ largest }} THEN {{ x }} END * {{ scale }
 
 {# One of very many doubles, which `text` also holds as a list. #}
 {% macro double_at(index, items, type, text) %} {{ dialect.lookup.item_at(index, items, type) }} {% endmacro %}
+
+{% macro among(x, values) %} {{ x }} IN ({{ values | join(', ') }}) {% endmacro %}
