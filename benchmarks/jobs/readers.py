@@ -12,8 +12,9 @@ def ours(source, out):
 def bare_duckdb(source, out):
     import duckdb
 
-    duckdb.read_csv(source).to_table("loaded")
-    duckdb.table("loaded").write_parquet(out)
+    with duckdb.connect() as bare:
+        bare.read_csv(source).to_table("loaded")
+        bare.table("loaded").write_parquet(out)
 
 
 def with_pandas(source, out):

@@ -111,6 +111,6 @@ def same(ours, theirs):
 JOBS = [
     Job("cart", our_cart, {"scikit-learn": sklearn_cart}, as_accurate, rows=1_000_000),
     Job("id3", our_id3, {"one GROUP BY": one_group_by}, same),
-    Job("rank", our_rank, {"scikit-learn": sklearn_rank}, same_scores, table="complete"),
-    Job("select_features", our_selection, {"scikit-learn": sklearn_selection}, same, table="complete"),
+    Job("rank", our_rank, {"scikit-learn": sklearn_rank}, same_scores, table="complete", rows=1_000_000),
+    Job("select_features", our_selection, {"scikit-learn": sklearn_selection}, same, table="complete", rows=1_000_000),
 ]

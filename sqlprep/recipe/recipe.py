@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sqlprep.compile.compiler import columns_in_use, relations_under
 from sqlprep.core.errors import Error, at, listing, unknown
 from sqlprep.core.files import PathLike
+from sqlprep.core.frame import Frame
 from sqlprep.core.requests import Fit
 from sqlprep.core.selectors import Names, as_list
 from sqlprep.core.storage import decode, encode
@@ -136,8 +137,7 @@ class Recipe:
             outcome = yield from fit_all(frame, self.steps)
             if not with_baseline:
                 return outcome, {}
-            used = columns_in_use(relations_under(result_of(outcome.frames[-1])[0])).get(frame.relation, set())
-            return outcome, (yield from baseline(frame, used))
+            return outcome, (yield from baseline(frame, _inputs_that_matter(frame, outcome.frames[-1])))
 
         outcome, known = run(plan(), table.database, trace)
         fitted = Fitted(self, dict(table.schema), tuple(outcome.learned), table.reading, has_exact_names(table), known)
@@ -170,3 +170,10 @@ class Recipe:
             {"": n, "step": step.kind(), "parameters": encode(step.changed())} for n, step in enumerate(self.steps, 1)
         ]
         return html.fragment(html.sections(f"Recipe{roles}", [("", rows)]))
+
+
+def _inputs_that_matter(first: Frame, last: Frame) -> set[str]:
+    """Those behind a model's prediction and its target, or without a model those behind the whole result."""
+    if last.with_role("prediction"):
+        last = last.project([*last.with_role("prediction"), *last.with_role("target")])
+    return columns_in_use(relations_under(result_of(last)[0])).get(first.relation, set())
