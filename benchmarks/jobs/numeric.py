@@ -1,5 +1,7 @@
 """Outliers, imputing from other columns, power transforms, reductions and the inverse."""
 
+from dataclasses import replace
+
 from job import NUMBERS, Job
 
 SERIES = NUMBERS[:8]
@@ -137,7 +139,7 @@ JOBS = [
         impute_by_regression,
     ),
     job("impute_by_group", on_numbers("impute", by="c4"), "pandas", impute_by_group),
-    job("power", on_numbers("power"), "scikit-learn", yeo_johnson, tolerance=1e-4),
+    replace(job("power", on_numbers("power"), "scikit-learn", yeo_johnson, tolerance=1e-4), rows=1_000_000),
     job("pca", on_numbers("pca", components=3), "scikit-learn", pca, "complete", 1e-6),
     job("wavelet", {"wavelet": {"columns": SERIES}}, "PyWavelets", wavelet, "complete"),
     job("drop_constant", "drop_constant", "feature-engine", drop_constant),

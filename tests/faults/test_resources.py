@@ -12,6 +12,7 @@ from pyarrow import parquet
 from support import prepare, query, recipe
 
 import sqlprep as sp
+from sqlprep.cli import memory
 
 
 def run(folder, *words, **options):
@@ -79,3 +80,16 @@ def test_the_deepest_expression_runs_and_a_deeper_one_is_refused():
     assert prepare({"x": [-1]}, {"derive": {"x": "abs(" * 30 + "x" + ")" * 30}}) == {"x": [1]}
     with pytest.raises(sp.Error, match="nested too deeply"):
         prepare({"x": [-1]}, {"derive": {"x": "abs(" * 5000 + "x" + ")" * 5000}})
+
+
+def test_a_write_that_outgrows_the_lowered_limit_is_redone_under_the_usual_one(tmp_path, monkeypatch):
+    parquet.write_table(
+        query("SELECT range AS x, repeat(md5(range::TEXT), 20) AS c FROM range(100000)"), tmp_path / "in.parquet"
+    )
+    monkeypatch.setattr(memory, "MEGABYTES_PER_CORE", 1)
+    table = sp.read(tmp_path / "in.parquet")
+    memory.write_in_little_memory(table, str(tmp_path / "out.parquet"))
+    assert (
+        parquet.read_table(tmp_path / "out.parquet").to_pydict()
+        == parquet.read_table(tmp_path / "in.parquet").to_pydict()
+    )
