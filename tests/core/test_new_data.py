@@ -87,3 +87,21 @@ def test_later_steps_may_name_the_column_of_a_split_that_does_not_run():
     fitted = recipe("split", {"rename": {"split": "part"}}, {"select": ["x", "part"]}).fit(TRAINING)
     assert fitted.transform(TRAINING).columns == ["x"]
     assert fitted.transform(TRAINING, training=True).columns == ["x", "part"]
+
+
+@pytest.mark.parametrize("training", [[0, 2**53, None], [0.5, 2.0**53, None]])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "impute",
+        {"impute": {"value": 0.5}},
+        {"outliers": {"action": "clip"}},
+        {"map": {"columns": "x", "mapping": {2: 2.5}}},
+    ],
+    ids=str,
+)
+def test_steps_that_pass_values_on_refuse_to_round_long_integers(step, training):
+    fitted = recipe(step).fit(pa.table({"x": training}))
+    assert fitted.transform(pa.table({"x": [2**53]})).to_arrow()["x"].to_pylist() == [2**53]
+    with pytest.raises(sp.Error, match=r"step 1 .*column 'x' has integers beyond 2\^53"):
+        fitted.transform(pa.table({"x": [2**53 + 1]}), warn_of_new=False)

@@ -17,7 +17,7 @@ from sqlprep.core.types import DOUBLE, TINYINT, Family, Type, as_value_of, of_va
 from sqlprep.models.estimator import Estimator
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep, warn_if_empty
-from sqlprep.steps.filling import filled, has_wide_integers, nearest_in, type_holding, whole_centre
+from sqlprep.steps.filling import filled, has_wide_integers, nearest_in, refuse_rounding, type_holding, whole_centre
 from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
 
 # The methods that read other columns. Each is imported only when a recipe names it.
@@ -158,6 +158,11 @@ class Impute(GroupedStep, ValueStep):
             for name, predictors in using.items()
             if overall[name] is not None
         }
+
+    def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
+        fills = learned["columns"].items()
+        yield from refuse_rounding(frame, [n for n, fill in fills if self.learned_type(frame[n], fill) == DOUBLE])
+        return learned
 
     def apply(self, frame: Frame, learned: Any) -> Frame:
         if not self._estimators:

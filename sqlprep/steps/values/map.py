@@ -14,6 +14,7 @@ from sqlprep.core.types import BIGINT, DOUBLE, Family, Type, as_value_of, enum, 
 from sqlprep.statistics.overall import Overall
 from sqlprep.steps.categories import listed_values, looked_up
 from sqlprep.steps.column_step import Output, ValueStep
+from sqlprep.steps.filling import refuse_rounding
 
 
 class Map(ValueStep):
@@ -107,6 +108,11 @@ class Map(ValueStep):
                     "map them too, or give a default"
                 )
         return None
+
+    def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
+        if self.default is None:
+            yield from refuse_rounding(frame, [n for n in learned["columns"] if self._type_for(frame[n]) == DOUBLE])
+        return learned
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:
         to = self._type_for(column)

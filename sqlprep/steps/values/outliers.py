@@ -15,7 +15,7 @@ from sqlprep.models.detector import Detector, Verdict
 from sqlprep.statistics.overall import Overall
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep
-from sqlprep.steps.filling import has_wide_integers, nearest_in
+from sqlprep.steps.filling import has_wide_integers, nearest_in, refuse_rounding
 from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
 
 # The methods that judge a row by all the columns together. Each is imported only when a recipe names it.
@@ -146,6 +146,11 @@ class Outliers(GroupedStep, ValueStep):
             where = " in some group" if self.by else ""
             warn(f"the columns {listing(names)} have no spread{where}, so nothing there is an outlier")
         return {"columns": columns, "model": model, "group_models": groups}
+
+    def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
+        if self.action == "clip":
+            yield from refuse_rounding(frame, [n for n, each in learned["columns"].items() if "keeps_type" not in each])
+        return learned
 
     def apply(self, frame: Frame, learned: Any) -> Frame:
         if self._detector is not None:
