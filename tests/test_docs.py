@@ -76,7 +76,16 @@ def test_every_command_and_page_is_mentioned_and_links_hold():
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
 
-def test_a_step_added_as_the_docs_say_works(tmp_path):
+TRIAL = """
+import sys
+import sqlprep as sp
+table = sp.connect(sys.argv[1]).load(sys.argv[2], "data.csv")
+sp.Recipe.load("cap.yaml").fit(table).save("cap.json")
+print(sorted(sp.load("cap.json").transform(table).to_arrow()["x"].to_pylist()))
+"""
+
+
+def test_a_step_added_as_the_docs_say_works(tmp_path, engine):
     for folder in ("sqlprep", "templates"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     code = dict(blocks(ROOT / "docs/architecture.md"))
@@ -84,6 +93,6 @@ def test_a_step_added_as_the_docs_say_works(tmp_path):
     (tmp_path / "templates/values/cap.sql").write_text(code["sql"])
     (tmp_path / "data.csv").write_text("g,x\na,1\na,2\na,9\nb,20\n")
     (tmp_path / "cap.yaml").write_text("steps: [{cap: {share: 0.5, by: g}}]")
-    line = [sys.executable, "-m", "sqlprep", "run", "cap.yaml", "data.csv"]
+    line = [sys.executable, "-c", TRIAL, engine.url, engine.name()]
     printed = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-    assert printed.split() == ["g,x", "a,1.0", "a,2.0", "a,2.0", "b,20.0"]
+    assert printed == "[1.0, 2.0, 2.0, 20.0]\n"
