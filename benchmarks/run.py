@@ -30,6 +30,7 @@ HEAD = [
     "Ratio, warm",
     "MB",
     "Peer MB",
+    "Ratio to by hand",
 ]
 
 
@@ -41,7 +42,7 @@ def all_jobs():
 def work(job, contender, source, out):
     """The seconds of each phase."""
     start = time.perf_counter()
-    chosen = job.ours if contender == "sqlprep" else job.peers[contender]
+    chosen = job.contenders[contender]
     if callable(chosen):
         own = chosen(source, out)  # a job that leaves its set-up out returns its own seconds
         return [own if isinstance(own, float) else time.perf_counter() - start]
@@ -96,24 +97,25 @@ def measure(job, rows, runs, with_peers):
     small, source = table(job.table, WARM_UP_ROWS), table(job.table, rows)
     with tempfile.TemporaryDirectory() as name:
         folder, found = Path(name), {}
-        outs = {
-            who: folder / f"{index}.parquet"
-            for index, who in enumerate(["sqlprep", *job.peers][: None if with_peers else 1])
-        }
+        outs = {who: folder / f"{who}.parquet" for who in (job.contenders if with_peers else ["sqlprep"])}
         for _ in range(runs):
             for who, out in outs.items():
                 seconds, megabytes, said = child("work", job.name, who, small, source, out)
                 found.setdefault(who, []).append((seconds, megabytes, json.loads(said.splitlines()[-1])))
             if line := command_line(job, source, folder):
                 found.setdefault("command", []).append(timed([sys.executable, "-m", "sqlprep", *line]))
-        if len(outs) > 1:
-            child("agree", job.name, *outs.values())
-    middle = {who: sorted(each)[len(each) // 2] for who, each in found.items()}
+        for who in outs.keys() - {"sqlprep"}:
+            child("agree", job.name, who, outs["sqlprep"], outs[who])
+    return {who: sorted(each)[len(each) // 2] for who, each in found.items()}
+
+
+def cells_of(job, rows, middle):
+    by_hand = middle.pop("by hand", None)
     ours, command = middle.pop("sqlprep"), middle.pop("command", None)
     phases, megabytes = " + ".join(f"{phase:.3g}" for phase in ours[2]), f"{(command or ours)[1]:.0f}"
     whole = f"{command[0]:.2f}" if command else ""
     if not middle:
-        return [job.name, f"{rows:,}", "", "", whole, "", phases, "", megabytes, ""]
+        return [job.name, f"{rows:,}", "", "", whole, "", phases, "", megabytes, "", ""]
     peer, (seconds, peer_megabytes, (warm,)) = min(middle.items(), key=lambda item: item[1][2])
     ratios = (
         f"{min(each[0] for each in middle.values()) / command[0]:.1f}" if command else "",
@@ -131,6 +133,7 @@ def measure(job, rows, runs, with_peers):
         ratios[1],
         megabytes,
         f"{peer_megabytes:.0f}",
+        f"{by_hand[2][0] / sum(ours[2]):.1f}" if by_hand else "",
     ]
 
 
@@ -141,12 +144,13 @@ def main():
     parser.add_argument("--runs", type=int, default=1, help="the median is shown")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
-    print(f"| {' | '.join(HEAD)} |\n|---|--:|---|{'--:|' * 7}")
+    print(f"| {' | '.join(HEAD)} |\n|---|--:|---|{'--:|' * 8}")
     failed = False
     for job in all_jobs().values():
         if re.search(arguments.pattern, job.name):
             try:
-                cells = measure(job, arguments.rows or job.rows, arguments.runs, not arguments.no_peers)
+                rows = arguments.rows or job.rows
+                cells = cells_of(job, rows, measure(job, rows, arguments.runs, not arguments.no_peers))
                 print(f"| {' | '.join(cells)} |", flush=True)
             except RuntimeError as error:
                 failed = True
@@ -160,8 +164,8 @@ if __name__ == "__main__":
             tables.make(name, int(rows))
         case ["--child", "work", *rest]:
             worker(*rest)
-        case ["--child", "agree", name, ours, *theirs]:
-            for out in theirs:
-                all_jobs()[name].agree(ours, out)
+        case ["--child", "agree", name, who, ours, theirs]:
+            job = all_jobs()[name]
+            (job.by_hand if who == "by hand" else job).agree(ours, theirs)
         case _:
             main()

@@ -5,7 +5,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from job import LABELS, NUMBERS, Job
+from job import LABELS, NUMBERS, ByHand, Job
 
 SCALED, BINNED, ONE_HOT, ORDINAL = NUMBERS[:7], NUMBERS[7:], LABELS[:4], LABELS[4]
 STANDARD = {
@@ -35,12 +35,38 @@ def by_hand(frame):
     return filled.lazy().with_columns(made).drop(ONE_HOT)
 
 
-def polars_job(source, out):
-    import polars as pl
+def in_polars(prepare):
+    def work(source, out):
+        import polars as pl
 
-    by_hand((pl.read_csv if source.endswith(".csv") else pl.read_parquet)(source)).sink_parquet(
-        out, compression="snappy"
-    )
+        data = (pl.read_csv if source.endswith(".csv") else pl.read_parquet)(source)
+        prepare(data).lazy().sink_parquet(out, compression="snappy")
+
+    return work
+
+
+def gators_pipeline():
+    from gators import discretizers, encoders, imputers, pipeline, scalers
+
+    parts = {
+        "medians": imputers.NumericImputer(subset=NUMBERS, strategy="median"),
+        "modes": imputers.StringImputer(subset=LABELS, strategy="most_frequent"),
+        "deciles": discretizers.QuantileDiscretizer(subset=BINNED, num_bins=10, as_numerics=True),
+        "scores": scalers.StandardScaler(subset=SCALED),
+        "indicators": encoders.OneHotEncoder(subset=ONE_HOT),
+        "codes": encoders.OrdinalEncoder(subset=[ORDINAL]),
+    }
+    return pipeline.Pipeline(steps=list(parts.items()))
+
+
+def with_gators(data):
+    return gators_pipeline().fit_transform(import_module("polars").DataFrame(data))
+
+
+def fitted_gators(data, _):
+    frame = import_module("polars").DataFrame
+    fitted = gators_pipeline().fit(frame(data))
+    return lambda row: fitted.transform(frame(row)).to_pandas()
 
 
 def sklearn_pipeline():
@@ -171,38 +197,51 @@ def same_numbers(ours, theirs):
     import_module("numpy").testing.assert_allclose(*(json.loads(Path(path).read_text()) for path in (ours, theirs)))
 
 
-POLARS, SUMMARIZE = {"Polars by hand": polars_job}, {"DuckDB SUMMARIZE": summarize}
+GATORS, SUMMARIZE = {"gators": in_polars(with_gators)}, {"DuckDB SUMMARIZE": summarize}
 ALL = same("id", "n0", "n1", "n5", "n7", "n8", "n9", "c0_cat_1", "c4")
-# Polars by hand keeps bins that ties leave empty, and scikit-learn divides by n and rounds its edges.
-UNBINNED = same("id", "n0", "n1", "n5", "c0_cat_1", "c4")
-ROUGHLY = same("id", "n0", "n1", "c0_cat_1", "c4", tolerance=1e-3)
+UNBINNED = same("id", "n0", "n1", "n5", "c0_cat_1", "c4")  # Polars by hand keeps bins that ties leave empty
+# The libraries have their own bin edges, names and codes, and scikit-learn divides by n.
+ROUGHLY = same("id", *SCALED, tolerance=1e-3)
 PROFILE = ["profile", "{source}", "--target", "y"]
+
+
+def standard(name, table="standard", agree=ALL, peers=GATORS, **more):
+    return Job(
+        f"standard job{name}", STANDARD, peers, ROUGHLY, table, by_hand=ByHand(in_polars(by_hand), agree), **more
+    )
+
+
 JOBS = [
-    Job("standard job", STANDARD, POLARS, ALL),
-    Job("standard job, small", STANDARD, {"scikit-learn": sklearn_job}, ROUGHLY, rows=1000),
-    Job("standard job, large", STANDARD, {}, ALL, rows=50_000_000),
-    Job("standard job, sorted values", STANDARD, POLARS, UNBINNED, "sorted"),
-    Job("standard job, skewed values", STANDARD, POLARS, ALL, "skewed"),
-    Job("standard job, tied values", STANDARD, POLARS, UNBINNED, "tied"),
-    Job("standard job, 100,000 categories", STANDARD, POLARS, ALL, "categories"),
-    Job("standard job, many small files", STANDARD, POLARS, ALL, "files"),
-    Job("standard job, CSV", STANDARD, POLARS, ALL, "csv"),
+    standard(""),
+    standard(", small", peers=GATORS | {"scikit-learn": sklearn_job}, rows=1000),
+    Job("standard job, large", STANDARD, {}, ALL, rows=50_000_000),  # the peers would need more than 24 GB
+    standard(", sorted values", "sorted", UNBINNED),
+    standard(", skewed values", "skewed"),
+    standard(", tied values", "tied", UNBINNED),
+    standard(", 100,000 categories", "categories"),
+    standard(", many small files", "files"),
+    standard(", CSV", "csv"),
     Job(
         "standard job, Arrow in memory",
         in_memory(arrow_read, lambda data: prepared(data).to_arrow()),
-        {"Polars by hand": in_memory(arrow_read, polars_of)},
-        ALL,
+        {"gators": in_memory(arrow_read, with_gators)},
+        ROUGHLY,
+        by_hand=ByHand(in_memory(arrow_read, polars_of), ALL),
     ),
     Job(
         "standard job, pandas in memory",
         in_memory(pandas_read, lambda data: prepared(data).to_pandas()),
-        {"Polars by hand": in_memory(pandas_read, lambda data: polars_of(data).to_pandas())},
-        ALL,
+        {"gators": in_memory(pandas_read, lambda data: with_gators(data).to_pandas())},
+        ROUGHLY,
+        by_hand=ByHand(in_memory(pandas_read, lambda data: polars_of(data).to_pandas()), ALL),
     ),
     Job(
         "standard job, applied to one row",
         one_row(loaded_recipe),
-        {"scikit-learn": one_row(lambda data, _: sklearn_pipeline().fit(data).transform)},
+        {
+            "scikit-learn": one_row(lambda data, _: sklearn_pipeline().fit(data).transform),
+            "gators": one_row(fitted_gators),
+        },
         ROUGHLY,
         rows=20_000,
     ),

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from job import LABELS, NUMBERS, Job
+from job import LABELS, NUMBERS, ByHand, Job
 
 FEW_VALUED = LABELS[:4]
 
@@ -52,6 +52,16 @@ def our_id3(source, out):
 
     root = sp.Recipe(sp.Tree(FEW_VALUED, algorithm="id3"), target="y").fit(source).model.root
     save(out, sum(max(node.weights) for node in walk(root) if not node.children))
+
+
+def sklearn_id3(source, out):
+    import pandas as pd
+    from sklearn.tree import DecisionTreeClassifier
+
+    data = pd.read_parquet(source, columns=[*FEW_VALUED, "y"])
+    codes = data[FEW_VALUED].apply(lambda column: column.factorize()[0])
+    tree = DecisionTreeClassifier(criterion="entropy").fit(codes, data.y).tree_
+    save(out, round((tree.value[:, 0].max(axis=1) * tree.n_node_samples)[tree.children_left < 0].sum()))
 
 
 def one_group_by(source, out):
@@ -110,7 +120,7 @@ def same(ours, theirs):
 
 JOBS = [
     Job("cart", our_cart, {"scikit-learn": sklearn_cart}, as_accurate, rows=1_000_000),
-    Job("id3", our_id3, {"one GROUP BY": one_group_by}, same),
+    Job("id3", our_id3, {"scikit-learn": sklearn_id3}, same, by_hand=ByHand(one_group_by, same)),
     Job("rank", our_rank, {"scikit-learn": sklearn_rank}, same_scores, table="complete", rows=1_000_000),
     Job("select_features", our_selection, {"scikit-learn": sklearn_selection}, same, table="complete", rows=1_000_000),
 ]
