@@ -7,9 +7,9 @@ from typing import Any
 from sqlprep.compile import quoting
 from sqlprep.compile.fences import Fences
 from sqlprep.compile.templates import BREAK, SLOT, render
-from sqlprep.core.dialects import Dialect
+from sqlprep.core.dialects import DUCKDB, Dialect
 from sqlprep.core.errors import Error, at
-from sqlprep.core.expr import Call, Expr, Lit, Name, Ref, Shared, Verbatim, leaves
+from sqlprep.core.expr import Call, Expr, Lit, Lits, Name, Ref, Shared, Verbatim, leaves
 from sqlprep.core.names import Namer
 from sqlprep.core.relation import Fenced, Query, Relation, Select, Source, columns_of, select
 
@@ -176,6 +176,12 @@ class _Compiler:
         raise AssertionError(f"{expr!r} is used outside a query template or a join")
 
     def shape(self, value: Any, slots: list[tuple[str, bool]]) -> Any:
+        if isinstance(value, Lits):
+            texts = [quoting.literal(item, self.dialect) for item in value.values]
+            if self.dialect is DUCKDB:  # its macros only join the items, so one slot can hold them all
+                texts = [", ".join(texts)]
+            slots += [(text, len(texts) == 1 or text[0] != "-") for text in texts]
+            return (SLOT,) * len(texts)
         if isinstance(value, Expr):
             slots.append(self.print(value))
             return SLOT

@@ -78,6 +78,16 @@ class Lit(Expr):
         self._hash, self.refs, self.shares = hash(key), _NO_REFS, False
 
 
+class Lits(Expr):
+    """A long list of literals, which costs no object for each. A template may only join them, or loop over them."""
+
+    __slots__ = ("values",)
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.values = tuple(values)
+        super().__init__(("lits", frozenset(map(type, self.values)), self.values))
+
+
 class Ref(Expr):
     """A column of the relation being read (`t`), or of one joined to it."""
 

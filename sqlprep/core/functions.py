@@ -2,11 +2,12 @@
 
 import datetime
 import math
+import zlib
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from sqlprep.core.expr import NULL, Costly, Expr, Lit, operand, sql
+from sqlprep.core.expr import NULL, Costly, Expr, Lit, Lits, operand, sql
 from sqlprep.core.types import BIGINT, DOUBLE, INTEGER, TEXT, Type, of_values
 
 # Up to here a plain CASE is as fast as an engine's lookup, and easier to read.
@@ -93,12 +94,20 @@ def code(value: Expr, of: Type, among: Sequence[Any]) -> Expr:
     """The value's index in a list of distinct values, or NULL."""
     if len(among) > _LONGEST_CASE and (found := _code_by_whole_number(value, of, among)) is not None:
         return found
-    keys = [Lit(key) for key in among]
-    if len(keys) <= SHORT_LIST:
-        return sql("common.index_of", value, keys) if keys else cast(NULL, INTEGER)
-    if of.kind == "integer" and all(type(key) is int for key in among):
-        return sql("dialect/lookup.text_code", cast(value, TEXT), [str(key) for key in among])
-    return sql("dialect/lookup.text_code" if of.kind in ("text", "enum") else "common.index_of", value, keys)
+    if len(among) > SHORT_LIST and of.kind == "integer" and all(type(key) is int for key in among):
+        return _text_code(cast(value, TEXT), [str(key) for key in among])
+    if len(among) > SHORT_LIST and of.kind in ("text", "enum"):
+        return _text_code(value, among)
+    return sql("common.index_of", value, [Lit(key) for key in among]) if among else cast(NULL, INTEGER)
+
+
+def _text_code(value: Expr, keys: Sequence[str]) -> Expr:
+    """For an engine that first tests a bitmap of hashes, the keys also come as one text, which parses far quicker."""
+    letters, separator = "".join(keys), "|"
+    while separator in letters:
+        separator = "|" + hex(zlib.crc32(separator.encode()))
+    last_bit = min(max(2 ** (len(keys) ** 2 // 4).bit_length(), 2**12), 2**24) - 1
+    return sql("dialect/lookup.text_code", value, Lits(keys), (separator.join([*keys, ""]), separator, last_bit))
 
 
 def _code_by_whole_number(value: Expr, of: Type, among: Sequence[Any]) -> Expr | None:
@@ -130,13 +139,13 @@ def _code_by_whole_number(value: Expr, of: Type, among: Sequence[Any]) -> Expr |
 
 def pick(index: Expr, among: Sequence[Any], of: Type | None = None) -> Expr:
     """The item at an index from 0, or NULL where the index is NULL."""
-    items = [operand(item) for item in among]
     if not is_known(*among):
-        return sql("common.item_at", index, items)
+        return sql("common.item_at", index, list(map(operand, among)))
     of = of or of_values(among)
-    if len(items) <= SHORT_LIST:
-        return cast(sql("common.item_at", index, items) if items else NULL, of)
-    if of == DOUBLE and len(items) > _LONGEST_SPELLED_OUT:
+    if len(among) <= SHORT_LIST:
+        return cast(sql("common.item_at", index, list(map(Lit, among))) if among else NULL, of)
+    items = Lits(among)
+    if of == DOUBLE and len(among) > _LONGEST_SPELLED_OUT:
         text = ",".join("NULL" if item is None or math.isnan(item) else repr(float(item)) for item in among)
         return cast(sql("dialect/lookup.double_at", index, items, of, f"[{text}]"), of)
     return cast(sql("dialect/lookup.item_at", index, items, of), of)

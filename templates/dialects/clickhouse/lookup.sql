@@ -1,14 +1,9 @@
-{% macro text_code(x, keys) %}
+{% macro text_code(x, keys, bitmap) %}
 nullIf(transform({{ x }}, [{{ keys | join(', ') }}], range(toInt32({{ keys | length }})), toInt32(-1)), -1)
 {% endmacro %}
 
 {% macro item_at(index, items, type) %}
 arrayElement([{{ items | join(', ') }}], {{ index }} + 1)
-{% endmacro %}
-
-{# Analysing a cast for each item takes time that grows faster than the list, so the list is one text. #}
-{% macro double_at(index, items, type, text) %}
-arrayElement(arrayMap(item -> toFloat64OrNull(item), splitByChar(',', substring({{ text }}, 2, -1))), {{ index }} + 1)
 {% endmacro %}
 
 {# Folding so many casts would take far more time. #}

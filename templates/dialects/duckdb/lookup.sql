@@ -1,11 +1,11 @@
 {# An enum is a hash lookup that, unlike a join, keeps the rows in order. But each cast that fails writes a message with
    every key, so a bitmap of the keys' hashes, which DuckDB builds once, turns most other texts away first. #}
-{% macro text_code(x, keys) %}
-{% set last = [[2 ** ((keys | length) ** 2 // 4).bit_length(), 2 ** 12] | max, 2 ** 24] | min - 1 %}
+{% macro text_code(x, keys, bitmap) %}
+{% set joined, separator, last = bitmap %}
 CASE
   WHEN GET_BIT(
     LIST_AGGREGATE(
-      LIST_TRANSFORM([{{ keys | join(', ') }}], lambda k: CAST(HASH(ENCODE(k)) & {{ last }} AS INTEGER)),
+      LIST_TRANSFORM(STRING_SPLIT({{ joined }}, {{ separator }}), lambda k: CAST(HASH(ENCODE(k)) & {{ last }} AS INTEGER)),
       'bitstring_agg', 0, {{ last }}
     ),
     CAST(HASH(ENCODE(CAST({{ x }} AS VARCHAR))) & {{ last }} AS INTEGER)

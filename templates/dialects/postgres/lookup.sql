@@ -1,5 +1,5 @@
 {# The subquery builds the object once, and jsonb finds a key by binary search. #}
-{% macro text_code(x, keys) %}
+{% macro text_code(x, keys, bitmap) %}
 CAST((
   SELECT JSONB_OBJECT_AGG(k.key, k.place - 1)
   FROM UNNEST(ARRAY[{{ keys | join(', ') }}]) WITH ORDINALITY AS k(key, place)

@@ -1,6 +1,6 @@
 {# Spark has long walked a map from its start. So among many keys this is a binary search, in a sorted constant:
    each round moves `place` on by a smaller power of two, if the key there is not beyond x. #}
-{% macro text_code(x, keys) %}
+{% macro text_code(x, keys, bitmap) %}
 {% set n = keys | length %}
 {% if n <= 1000 %}
 TRY_ELEMENT_AT(MAP_FROM_ARRAYS(ARRAY({{ keys | join(', ') }}), SEQUENCE(0, {{ n - 1 }})), {{ x }})
