@@ -8,9 +8,10 @@ import sqlprep as sp
 from sqlprep.steps.rows import dedupe
 
 
-@pytest.mark.parametrize("most_inlined", [0, 50_000])
+@pytest.mark.parametrize(("most_inlined", "most_marked"), [(0, 0), (0, 1000), (1000, 0)])
 @pytest.mark.parametrize("seed", range(3))
-def test_agrees_with_pandas(seed, most_inlined, monkeypatch):
+def test_agrees_with_pandas(seed, most_inlined, most_marked, monkeypatch):
+    monkeypatch.setattr(dedupe, "MOST_MARKED_ROWS", most_marked)
     monkeypatch.setattr(dedupe, "MOST_INLINED_ROWS", most_inlined)
     chance = random.Random(seed)
     choices = {"a": [0.0, -0.0, 1.5, None, float("nan")], "b": ["x", "X", "", None], "c": range(9), "n": range(10**9)}
@@ -19,6 +20,16 @@ def test_agrees_with_pandas(seed, most_inlined, monkeypatch):
     assert prepare(data, {"dedupe": ["a", "b"]})["n"] == frame.drop_duplicates(["a", "b"]).n.tolist()
     latest = frame.sort_values("c", ascending=False, kind="stable").drop_duplicates("b").sort_index()
     assert prepare(data, {"dedupe": {"columns": "b", "order_by": "c DESC"}})["n"] == latest.n.tolist()
+
+
+@pytest.mark.parametrize("rows", [24_999, 25_000, 25_001])
+def test_many_duplicates_go_without_a_sort_and_are_counted(rows):
+    data = pa.table({"id": range(rows, 0, -1), "k": [n % 7001 for n in range(rows)]})
+    result = recipe({"filter": {"keep": "id <> 3"}}, "dedupe", id="id").fit_transform(data)
+    wanted = data.to_pandas().query("id != 3").drop_duplicates("k", keep="last")
+    assert result.to_arrow()["id"].to_pylist() == wanted.id.tolist()
+    assert "ORDER BY" not in result.database.sql(result.relation)
+    assert f"{rows - 1 - 7001:,}" in str(result.account())
 
 
 def test_it_skips_the_id_and_looks_at_the_target_when_it_is_there(engine):

@@ -1,6 +1,6 @@
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlprep.compile.compiler import relations_under
 from sqlprep.core.expr import Expr, Ref, sql
@@ -10,14 +10,24 @@ from sqlprep.core.keys import sorting_value
 from sqlprep.core.names import HIDDEN
 from sqlprep.core.options import option
 from sqlprep.core.relation import Join, Source, columns_of, select
-from sqlprep.core.requests import Fit, aggregate, fetch, stage
+from sqlprep.core.requests import Fit, Rows, aggregate, fetch, stage
 from sqlprep.core.selectors import Columns, Names, as_list
 from sqlprep.core.types import BIGINT
+from sqlprep.statistics.moments import extent
 from sqlprep.steps.measured import MeasuringStep
 from sqlprep.steps.row_columns import choose_with_target, present_columns
 
 MOST_INLINED_ROWS = 10_000
+MOST_MARKED_ROWS = 200_000_000  # at one bit each
 _PLACE, _HASH, _COUNT = HIDDEN + "place", HIDDEN + "row_hash", HIDDEN + "count"
+
+
+class _Marks(NamedTuple):
+    kept: str  # a bit for each position, in hexadecimal
+    dropped: int
+
+
+Found = list[int] | _Marks | None
 
 
 class Dedupe(MeasuringStep):
@@ -34,8 +44,8 @@ class Dedupe(MeasuringStep):
         yield from ()
         return choose_with_target(frame, self.columns)
 
-    def measure(self, frame: Frame, learned: Any) -> Fit[list[int] | None]:
-        """The positions of the rows to drop, if they are few. The others then stream by, in order, without a sort."""
+    def measure(self, frame: Frame, learned: Any) -> Fit[Found]:
+        """Which rows go, as their positions if they are few. The others then stream by, in order, without a sort."""
         keys = present_columns(frame, learned)
         if not keys or not frame.dialect.keeps_order:
             return None
@@ -43,8 +53,10 @@ class Dedupe(MeasuringStep):
         rows, distinct = yield from aggregate(frame.rows, count(), sql("statistics/aggregates.distinct", hashed))
         if rows == distinct:
             return []
-        if rows - distinct > MOST_INLINED_ROWS or not _has_fixed_positions(frame):
+        if not _has_fixed_positions(frame):
             return None
+        if rows - distinct > MOST_INLINED_ROWS:
+            return (yield from self._marks(frame, keys, rows))
         hashes = select(frame.relation, {_HASH: hashed})
         counts = select(hashes, {_HASH: Ref(_HASH), _COUNT: count()}, "hash_counts", group_by=[Ref(_HASH)])
         repeated = yield from stage(select(counts, {_HASH: Ref(_HASH)}, "repeated_hashes", where=Ref(_COUNT) > 1))
@@ -53,10 +65,21 @@ class Dedupe(MeasuringStep):
         dropped = yield from fetch(select(suspects, {POSITION: Ref(POSITION)}, "duplicates", where=Ref(_PLACE) > 1))
         return sorted(position for (position,) in dropped)
 
-    def build(self, frame: Frame, learned: Any, found: list[int] | None) -> Frame:
+    def _marks(self, frame: Frame, keys: list[Column], rows: int) -> Fit[_Marks | None]:
+        first, last = yield from extent(frame.rows, Ref(POSITION))
+        if first < 0 or last > MOST_MARKED_ROWS:
+            return None
+        winner = sql("rows/dedupe.first", Ref(POSITION), self._order(frame))
+        winners = select(frame.relation, {POSITION: winner}, "first_rows", group_by=[column.value for column in keys])
+        kept, n = yield from aggregate(Rows(winners), sql("dialect/rows.marks", Ref(POSITION), last | 7), count())
+        return _Marks(kept, rows - n)
+
+    def build(self, frame: Frame, learned: Any, found: Found) -> Frame:
         keys = present_columns(frame, learned)
         if not keys or found == []:
             result = frame.put([])
+        elif isinstance(found, _Marks):
+            result = frame.keep_rows(sql("dialect/rows.is_marked", Ref(POSITION), found.kept))
         elif found:
             result = frame.keep_rows(is_missing(code(Ref(POSITION), BIGINT, found)))
         else:
@@ -67,17 +90,19 @@ class Dedupe(MeasuringStep):
         has_ids = frame.ids and [column.name for column in frame.with_role("id")] == list(frame.ids)
         return replace(result, input=result) if has_ids and not frame.copies else result
 
-    def added_rows(self, found: list[int] | None) -> int | None:
-        return None if found is None else -len(found)
+    def added_rows(self, found: Found) -> int | None:
+        return None if found is None else -(found.dropped if isinstance(found, _Marks) else len(found))
 
     def _place(self, frame: Frame, keys: list[Column]) -> Expr:
+        values = [sql("dialect/rows.partition_key", c.value) if c.type.kind == "float" else c.value for c in keys]
+        return sql("rows/dedupe.place", values, self._order(frame))
+
+    def _order(self, frame: Frame) -> list[tuple[Expr, bool, bool]]:
         ids = frame.with_role("id")
         sorters = [*(_sorter(frame, term) for term in as_list(self.order_by)), *((column, False) for column in ids)]
         order = [(*sorting_value(column), descending) for column, descending in sorters if not column.absent]
         lost_ids = [KEY] if len(ids) < len(frame.ids) else []
-        order += [(Ref(name), False, False) for name in [*lost_ids, POSITION]]
-        values = [sql("dialect/rows.partition_key", c.value) if c.type.kind == "float" else c.value for c in keys]
-        return sql("rows/dedupe.place", values, order)
+        return order + [(Ref(name), False, False) for name in [*lost_ids, POSITION]]
 
 
 def _sorter(frame: Frame, term: str) -> tuple[Column, bool]:

@@ -11,6 +11,12 @@ FROM {{ rows }} AS t
 {# One bit for each possible key takes the place of a hash table. #}
 {% macro count_dense_keys(key, low, high) %} BIT_COUNT(BITSTRING_AGG({{ key }}, {{ low }}, {{ high }})) {% endmacro %}
 
+{# A set of rows as text, with a bit for each position from 0 to `last`, which ends a byte. #}
+{% macro marks(position, last) %} HEX(CAST(BITSTRING_AGG({{ position }}, 0, {{ last }}) AS BLOB)) {% endmacro %}
+{% macro is_marked(position, marks) %}
+GET_BIT(CAST(UNHEX({{ marks }}) AS BIT), CAST({{ position }} AS INTEGER)) = 1
+{% endmacro %}
+
 {% macro row_hash(parts) %} HASH({{ parts | join(', ') }}) {% endmacro %}
 
 {% macro full_match(x, pattern) %} REGEXP_FULL_MATCH({{ x }}, {{ pattern }}) {% endmacro %}
