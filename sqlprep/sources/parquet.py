@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sqlprep.core.expr import Ref, sql
-from sqlprep.core.relation import Source
+from sqlprep.core.relation import Source, query
 from sqlprep.core.types import BIGINT, DATE, TEXT, Type
 from sqlprep.engines.duckdb import embedded
 from sqlprep.engines.table import Table
@@ -20,7 +20,8 @@ def read_parquet(files: list[Path], request: Request) -> Table:
         (key, (stored.get(key) or _key_type([each[key] for each in folders], request.schema.get(key))).name)
         for key in folders[0]
     ]
-    reader = sql("dialect/reading.parquet", paths, keys if folders[0].keys() - stored.keys() else [])
+    differ = len(files) > 1 and embedded().fetch(query("dialect/reading.parquet_layouts", (), paths)) != [(1,)]
+    reader = sql("dialect/reading.parquet", paths, keys if folders[0].keys() - stored.keys() else [], differ)
     table = embedded().table_over(reader)
     if len(files) > 1 or "file_row_number" in map(str.lower, table.schema):
         return table

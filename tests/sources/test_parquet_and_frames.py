@@ -55,6 +55,22 @@ def test_parquet_files_are_matched_by_name(parquet, tmp_path):
     assert columns(tmp_path / "*.parquet") == columns(tmp_path) == columns(paths) == wanted
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "wanted"),
+    [
+        ({"x": [1]}, {"x": [2]}, {"x": [1, 1, 2]}),
+        ({"x": [1]}, {"x": [2.5]}, {"x": [1, 1, 2.5]}),
+        ({"x": [1]}, {"x": [2], "y": [3]}, {"x": [1, 1, 2], "y": [None, None, 3]}),
+        ({"x": [1], "y": [2]}, {"y": [3], "x": [4]}, {"x": [1, 1, 4], "y": [2, 2, 3]}),
+        ({"x": [[1]]}, {"x": [[2.5]]}, {"x": [[1], [1], [2.5]]}),
+    ],
+)
+def test_one_file_that_differs_from_the_rest_loses_nothing(parquet, first, last, wanted):
+    assert (
+        columns([parquet("a.parquet", **first), parquet("b.parquet", **first), parquet("c.parquet", **last)]) == wanted
+    )
+
+
 def test_names_that_look_like_globs(parquet, tmp_path):
     for number, name in enumerate(["a[1].parquet", "a1.parquet", "*.parquet", "it's?.parquet", "[x]/a.parquet"]):
         assert columns(parquet(name, x=[number])) == {"x": [number]}

@@ -1,8 +1,18 @@
-{% macro parquet(paths, keys) %}
+{# Matching by name opens every file for every scan, so it is only for files that differ. #}
+{% macro parquet(paths, keys, by_name=true) %}
 read_parquet(
   [{{ paths | join(', ') }}], hive_partitioning = {{ keys | length > 0 }}
-  {% if paths | length > 1 %}, union_by_name = true{% endif %}
+  {% if by_name and paths | length > 1 %}, union_by_name = true{% endif %}
   {% if keys %}, hive_types = {{ typed_struct(keys) }}{% endif %}
+)
+{% endmacro %}
+
+{% macro parquet_layouts(paths) %}
+SELECT COUNT(DISTINCT layout)
+FROM (
+  SELECT LIST((column_id, name, duckdb_type, num_children) ORDER BY column_id) AS layout
+  FROM parquet_schema([{{ paths | join(', ') }}])
+  GROUP BY file_name
 )
 {% endmacro %}
 
