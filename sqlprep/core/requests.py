@@ -58,7 +58,11 @@ class Counts:
 class Tally:
     counts: dict[Any, int]  # without the missing value
     missing: int
-    complete: bool  # no value was cut off by the limit
+    distinct: int  # values in all, counting those that the limit cut off
+
+    @property
+    def complete(self) -> bool:
+        return len(self.counts) == self.distinct
 
 
 @dataclass(frozen=True)

@@ -100,25 +100,25 @@ def _counts(rows: Rows, requests: list[Counts]) -> Scan:
     exprs = list(dict.fromkeys(request.expr for request in requests))
     values = rows.select({f"v{index}": expr for index, expr in enumerate(exprs)}, "values_to_count")
     texts = {request.expr for request in requests if request.type.kind in ("text", "enum")}
-    # One more row for the missing value, and one that shows whether anything was cut off.
-    limit = max(request.limit for request in requests) + 2
-    relation = query(
-        "statistics/counts.commonest", ["which", "n", *values.names], values, [e in texts for e in exprs], limit
-    )
+    limit = max(request.limit for request in requests) + 1  # for the missing value
+    names = ["which", "n", "kinds", *values.names]
+    relation = query("statistics/counts.commonest", names, values, [expr in texts for expr in exprs], limit)
 
     def answers(result: Result) -> Sequence[Any]:
         found: list[dict[Any, int]] = [{} for _ in exprs]
-        for row in result:
-            found[row[0]][row[2 + row[0]]] = row[1]
-        return [_tally(dict(found[exprs.index(request.expr)]), request.limit) for request in requests]
+        kinds = [0] * len(exprs)
+        for which, n, of_column, *row in result:
+            found[which][row[which]], kinds[which] = n, of_column
+        places = [exprs.index(request.expr) for request in requests]
+        return [_tally(dict(found[i]), kinds[i], request.limit) for i, request in zip(places, requests, strict=True)]
 
     return Scan(relation, requests, answers)
 
 
-def _tally(counts: dict[Any, int], limit: int) -> Tally:
+def _tally(counts: dict[Any, int], kinds: int, limit: int) -> Tally:
     missing = counts.pop(None, 0)
     kept = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit]
-    return Tally(dict(kept), missing, len(counts) <= limit)
+    return Tally(dict(kept), missing, kinds - (missing > 0))
 
 
 def _histograms(rows: Rows, requests: list[Histogram], stacked: bool) -> Scan:

@@ -101,19 +101,18 @@ class Overall(Values):
         if (before := self._before_filling()) is not None and before[0].column.type == self.column.type:
             source, fill = before
             tally = yield from source.tally(limit)
-            if tally.complete:
+            if tally.complete or fill in tally.counts:
                 filled = {fill: tally.counts.get(fill, 0) + tally.missing} if tally.missing else {}
-                return Tally(tally.counts | filled, 0, True)
+                return Tally(tally.counts | filled, 0, tally.distinct + len(filled.keys() - tally.counts.keys()))
         return (yield from ask(Counts(self.rows, self.column.value, self.column.type, limit)))
 
     def categories(self, most: int = MOST_CATEGORIES, advice: str = "group rare values with lump first") -> Fit[Tally]:
         """Every distinct value with its count, smallest value first. More than `most` is an error."""
         tally = yield from self.tally()
-        if not tally.complete and most > USUAL_CATEGORIES:
-            (distinct,) = yield from aggregate(self.rows, sql("statistics/aggregates.distinct", self.column.value))
-            tally = (yield from self.tally(most)) if distinct <= most else tally
-        if not tally.complete or len(tally.counts) > most:
+        if tally.distinct > most:
             raise Error(f"column {self.name!r} has more than {most:,} distinct values; {advice}")
+        if not tally.complete:
+            tally = yield from self.tally(most)
         return replace(tally, counts={value: tally.counts[value] for value in self.column.type.sorted(tally.counts)})
 
     def _before_filling(self) -> tuple["Overall", Any] | None:

@@ -1,12 +1,13 @@
 {# The commonest values of several columns in one scan. `rows` has the columns v0, v1, ... #}
 {% macro commonest(rows, is_text, limit) %}
 {% set columns = range(is_text | length) %}
-SELECT t.which, t.n{% for i in columns %}, t.v{{ i }}{% endfor %}
+SELECT t.which, t.n, t.kinds{% for i in columns %}, t.v{{ i }}{% endfor %}
 
 FROM (
   SELECT
     t.which, t.n,{% for i in columns %} t.v{{ i }},{% endfor %}
 
+    COUNT(*) OVER (PARTITION BY t.which) AS kinds,
     ROW_NUMBER() OVER (
       PARTITION BY t.which
       ORDER BY

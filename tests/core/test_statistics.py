@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from support import recipe
 
+from sqlprep.plan.runner import Trace
 from sqlprep.statistics import moments, order
 
 ROWS = 6000
@@ -24,6 +25,7 @@ SHAPES = {
     "first value astray": lambda random: np.concatenate([[-1e7], 1e3 + random.normal(size=ROWS - 1)]),
     "tiny": lambda random: random.normal(size=ROWS) * 1e-200,
     "tiny, then huge": lambda random: random.normal(size=ROWS) * np.repeat([1e-200, 1e200], ROWS // 2),
+    "long tail": lambda random: random.random(ROWS) ** -2,
 }
 
 
@@ -58,6 +60,15 @@ def test_quartiles_are_exact(shape, imputed):
     learned = last_learned(table, *["impute"] * imputed, {"scale": {"method": "robust"}})
     assert learned["centre"] == pytest.approx(middle, rel=1e-15, abs=0)
     assert learned["spread"] == pytest.approx(high - low or 1, rel=1e-12, abs=2 * abs(np.spacing(high)))
+
+
+@pytest.mark.parametrize("shape", ["mostly zero", "long tail"])
+def test_ties_and_long_tails_need_no_second_histogram(shape, monkeypatch):
+    monkeypatch.setattr(order, "BUCKETS", 2048)
+    monkeypatch.setattr(moments, "GLANCE", order.GLANCE)
+    trace = Trace()
+    recipe("impute").fit_with_result(column(shape)[0], trace)
+    assert [query.label for queries in trace.rounds for query, _ in queries].count("histograms") == 1
 
 
 @pytest.mark.parametrize("shape", ["normal", "sorted", "heavy tails"])

@@ -165,7 +165,7 @@ def _of_dates(summary: ColumnSummary, frame: Frame, column: Column) -> Fit[None]
 def _of_categories(summary: ColumnSummary, values: Overall) -> Fit[None]:
     summary.kind, tally = "nominal", (yield from values.tally())
     counts, column = tally.counts, values.column
-    summary.distinct = len(counts) if tally.complete else (yield from _distinct(values.frame, column, summary.count))
+    summary.distinct = tally.distinct
     summary.top = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:TOP_VALUES]
     if column.type.kind == "boolean":
         return
