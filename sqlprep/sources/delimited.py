@@ -122,6 +122,8 @@ def _opened(path: Path, origin: Path, request: Request) -> TextFile:
     if titles := layout.titles:
         shown = titles[0].filled[0][:60]
         warn(f"skipped {counted(len(titles), 'line')} above the table, from {shown!r}; `skip` sets how many")
+    if units := layout.units:
+        warn(f"skipped line {units.line:,}, which holds units: {units.raw[:60]!r}; with `types` it stays")
     return TextFile(origin, path, layout, _names(layout, request), copy)
 
 

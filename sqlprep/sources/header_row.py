@@ -81,3 +81,22 @@ def is_header(row: Record, below: list[Record], request: Request) -> bool:
         any(cells[place : place + 1] == [cell] for cells in others) for place, cell in enumerate(row.cells) if cell
     )
     return 2 * recurring <= len(row.cells) or len(row.cells) == 1  # names do not come again as values
+
+
+def is_units(row: Record, header: Record, below: list[Record], request: Request) -> bool:
+    """Such as `,kg,m/s`: words above two or more columns of numbers, and no value that the row could be data for."""
+    if request.options.types or row.broken or len(row.cells) > len(header.cells):
+        return False
+    units = []
+    for place, cell in enumerate(map(str.strip, row.cells)):
+        if kind_of(cell) == "blank" or cell in request.options.missing_cells:
+            continue
+        fitted = request.schema.get(header.cells[place].strip())
+        kinds = {kind_of(each.cells[place]) for each in below[:60] if place < len(each.cells) and len(each.filled) > 1}
+        if re.match(r"\W*\d", cell) or (fitted and fitted.kind == "text"):
+            return False
+        if kinds - {"blank"} in ({"number"}, {"date"}):
+            units.append(cell)
+        elif not re.fullmatch(r"-|\(.*\)|\[.*\]", cell):
+            return False
+    return len(units) > 1 and set(units) != {"-"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from sqlprep.core.errors import Error
-from sqlprep.sources.header_row import column_kind, has_known_names, is_header, is_series, names_values
+from sqlprep.sources.header_row import column_kind, has_known_names, is_header, is_series, is_units, names_values
 from sqlprep.sources.options import Request
 from sqlprep.sources.records import NO_DELIMITER, Record, Style, kind_of, records
 
@@ -24,6 +24,7 @@ class Layout:
     header: Record | None
     rows: list[Record]  # the first ones that are not blank
     first_line: int  # of the data
+    units: Record | None = None
 
     @cached_property
     def width(self) -> int:
@@ -105,7 +106,9 @@ def _layout(style: Style, rows: list[Record], request: Request) -> Layout:
     header = request.options.header
     if not (is_header(first, below, request) if header is None else header):
         return Layout(style, rows[:start], None, rows[start:], first.line)
-    return Layout(style, rows[:start], first, below, first.line + len(re.split("\r\n|\r|\n", first.raw)))
+    units = below.pop(0) if below and is_units(below[0], first, below[1:], request) else None
+    last = units or first
+    return Layout(style, rows[:start], first, below, last.line + len(re.split("\r\n|\r|\n", last.raw)), units)
 
 
 def _usual_width(rows: list[Record]) -> int:

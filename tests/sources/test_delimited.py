@@ -94,6 +94,19 @@ def test_no_last_row_of_data_is_taken_for_a_footnote(file, rows, names):
     assert columns(file(CLEAN + rows))["name"] == TABLE["name"] + names
 
 
+@pytest.mark.parametrize("units", [",years,m/s2", "-,-,$", "(text),(y),[%]", '\n,"years","°C"'])
+def test_a_row_of_units_is_skipped_and_reported(file, units):
+    path = file(CLEAN.replace("\n", f"\n{units}\n", 1))
+    with pytest.warns(sp.DataWarning, match="which holds units"):
+        assert columns(path) == TABLE
+    assert len(columns(path, types="text")["name"]) == 4
+
+
+@pytest.mark.parametrize("row", ["Di,unknown,absent", ",unknown,", ",unknown,4", ",$5,12%", ",-,-"])
+def test_no_first_row_of_data_is_taken_for_units(file, row):
+    assert len(columns(file(CLEAN.replace("\n", f"\n{row}\n", 1)))["name"]) == 4
+
+
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
