@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sqlprep.cli.in_place import add_in_place_options, check_in_place
-from sqlprep.cli.memory import write_in_little_memory
 from sqlprep.cli.read_options import add_read_options, read_options
 from sqlprep.core.errors import Error
 from sqlprep.core.files import PathLike, check_output
@@ -75,7 +74,7 @@ def deliver(table: Table, arguments: Namespace) -> None:
     """Sends the rows where the arguments say: else a preview to a terminal, and CSV to a pipe."""
     with progress("writing"):
         if arguments.output:
-            return write_in_little_memory(table, arguments.output)
+            return table.write(arguments.output)
         if arguments.create:
             table.create(arguments.create, arguments.view, arguments.replace)
             return None

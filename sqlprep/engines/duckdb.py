@@ -56,12 +56,12 @@ class DuckDB(Database):
         self._unused: list[Name] = []
 
     @classmethod
-    def open(cls, path: str = ":memory:", read_only: bool = False) -> "DuckDB":
+    def open(cls, path: str = ":memory:", read_only: bool = False, memory_limit: str | None = None) -> "DuckDB":
         with _plain_errors():
             connection = duckdb.connect(path, read_only=read_only)
             spill = Path(tempfile.gettempdir(), f"sqlprep-{os.urandom(6).hex()}")
             database = cls(connection)
-            limit = os.environ.get("SQLPREP_MEMORY_LIMIT") or None
+            limit = os.environ.get("SQLPREP_MEMORY_LIMIT") or memory_limit
             connection.execute(database.statement("settings", str(spill) if path == ":memory:" else None, limit))
             return database
 
@@ -74,8 +74,8 @@ class DuckDB(Database):
         name = f"arrow_{next(_numbers)}"
         return self.table_over(Name(name), keeps=Attached(name, data))
 
-    def execute(self, statement: str) -> None:
-        self._rows(statement)
+    def execute(self, statement: str, reading: Relation | None = None) -> None:
+        self._rows(statement, reading)
 
     def describe(self, relation: Relation) -> Schema:
         with self.session(relation) as cursor:
@@ -142,7 +142,7 @@ class DuckDB(Database):
 
     def run(self, macro: str, relation: Relation, *arguments: Any) -> None:
         """Runs a statement whose first argument is the relation's query."""
-        self._rows(self.statement(macro, Verbatim(self.sql(relation)), *arguments), relation)
+        self.execute(self.statement(macro, Verbatim(self.sql(relation)), *arguments), relation)
 
     def create(self, name: Name, relation: Relation, view: bool, replace: bool) -> None:
         try:

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sqlprep.core.errors import Error, at
+from sqlprep.core.errors import EngineError, Error, at
 from sqlprep.core.expr import Expr, Ref, Verbatim, sql
 from sqlprep.core.files import PathLike, whole_file
 from sqlprep.core.functions import cast
 from sqlprep.core.relation import columns_of, select
 from sqlprep.core.types import TEXT, Type
 from sqlprep.engines.duckdb import DuckDB, embedded
-from sqlprep.engines.interrupting import interruptible
 from sqlprep.engines.table import Table
+from sqlprep.sources.streaming import only_streams, small_database
 from sqlprep.sources.text import Scratch
 
 Writer = Callable[[Table, Path], None]
@@ -32,8 +32,13 @@ def copy(table: Table, outputs: dict[str, Expr], macro: str, path: Path, *argume
     assert isinstance(database, DuckDB)
     rows = table.relation if outputs == columns_of(table.relation) else select(table.relation, outputs, "written")
     statement = database.text(sql(f"dialect/writing.{macro}", Verbatim(database.sql(rows)), str(path), *arguments))
-    with database.session(rows) as cursor:
-        interruptible(lambda: cursor.execute(statement).fetchall(), cursor.interrupt)
+    if only_streams(database, rows):
+        try:
+            return small_database().execute(statement)
+        except EngineError as error:
+            if "memory" not in str(error).lower() and "allocate" not in str(error):  # very long texts do need more
+                raise
+    return database.execute(statement, rows)
 
 
 def _parquet(table: Table, path: Path) -> None:

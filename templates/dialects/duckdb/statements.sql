@@ -49,7 +49,3 @@ ORDER BY t.temporary
 
 {% macro time_zone() %} SELECT CURRENT_SETTING('TimeZone') {% endmacro %}
 {% macro set_time_zone(zone) %} SET SESSION TimeZone = {{ zone }} {% endmacro %}
-
-{% macro memory_limit(limit) %}
-{{ 'RESET GLOBAL memory_limit' if limit is none else 'SET GLOBAL memory_limit = ' ~ limit }}
-{% endmacro %}
