@@ -1,10 +1,11 @@
 """A loopback stand-in for a ClickHouse server's HTTP interface. chdb runs the statements.
 
-Run as a program, it prints its URL and serves until it is stopped.
+Run as a program with a folder for its tables, it prints its URL and serves until it is stopped.
 """
 
 import base64
 import re
+import sys
 import tempfile
 import threading
 from collections import defaultdict
@@ -20,7 +21,7 @@ _HTTP_ONLY = {"query", "database", "session_id", "query_id", "wait_end_of_query"
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
-    keeper = None  # the tables last as long as one session is open
+    keeper = None  # one open session keeps the engine from restarting for each request
 
     def log_message(self, *_):
         pass
@@ -43,7 +44,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, parameters, body):
         """Each request starts from the default settings, as on a server."""
-        with Session() as session, tempfile.NamedTemporaryFile() as file:
+        with Session(sys.argv[1]) as session, tempfile.NamedTemporaryFile() as file:
             for name in parameters.keys() - _HTTP_ONLY:
                 session.query(f"SET {name} = '{parameters[name]}'")
             text = parameters.get("query", "").encode() + b"\n" + body
@@ -73,7 +74,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    Handler.keeper = Session()
+    Handler.keeper = Session(sys.argv[1])
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     print(f"clickhouse://{USER}:{PASSWORD}@127.0.0.1:{server.server_port}/default", flush=True)
     server.serve_forever()

@@ -51,13 +51,13 @@ _postgres, _spark, _chdb = map(_only, ["postgres", "spark", "chdb"])
 
 
 @pytest.fixture(scope="session")
-def clickhouse_url():
+def clickhouse_url(tmp_path_factory):
     """A ClickHouse server's URL: a listed one, or else that of a stand-in which chdb backs."""
     if listed := [url for url in URLS if url.startswith("clickhouse")]:
         yield listed[0]
         return
-    program = Path(__file__).with_name("clickhouse_stand_in.py")
-    with subprocess.Popen([sys.executable, program], stdout=subprocess.PIPE, text=True) as server:
+    line = [sys.executable, Path(__file__).with_name("clickhouse_stand_in.py"), tmp_path_factory.mktemp("clickhouse")]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         yield server.stdout.readline().strip()
         server.kill()
 
