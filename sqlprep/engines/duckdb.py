@@ -61,7 +61,7 @@ class DuckDB(Database):
             connection = duckdb.connect(path, read_only=read_only)
             spill = Path(tempfile.gettempdir(), f"sqlprep-{os.urandom(6).hex()}")
             database = cls(connection)
-            limit = os.environ.get("SQLPREP_MEMORY_LIMIT") or memory_limit
+            limit = memory_limit or os.environ.get("SQLPREP_MEMORY_LIMIT") or None
             connection.execute(database.statement("settings", str(spill) if path == ":memory:" else None, limit))
             return database
 

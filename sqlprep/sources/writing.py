@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sqlprep.core.errors import EngineError, Error, at
+from sqlprep.core.errors import Error, at
 from sqlprep.core.expr import Expr, Ref, Verbatim, sql
 from sqlprep.core.files import PathLike, whole_file
 from sqlprep.core.functions import cast
@@ -15,7 +15,7 @@ from sqlprep.core.relation import columns_of, select
 from sqlprep.core.types import TEXT, Type
 from sqlprep.engines.duckdb import DuckDB, embedded
 from sqlprep.engines.table import Table
-from sqlprep.sources.streaming import only_streams, small_database
+from sqlprep.sources.streaming import run_write
 from sqlprep.sources.text import Scratch
 
 Writer = Callable[[Table, Path], None]
@@ -29,16 +29,9 @@ def in_duckdb(table: Table, staged: bool = False) -> Table:
 def copy(table: Table, outputs: dict[str, Expr], macro: str, path: Path, *arguments: Any) -> None:
     """Runs a macro of writing.sql on a table in DuckDB."""
     database = table.database
-    assert isinstance(database, DuckDB)
     rows = table.relation if outputs == columns_of(table.relation) else select(table.relation, outputs, "written")
     statement = database.text(sql(f"dialect/writing.{macro}", Verbatim(database.sql(rows)), str(path), *arguments))
-    if only_streams(database, rows):
-        try:
-            return small_database().execute(statement)
-        except EngineError as error:
-            if "memory" not in str(error).lower() and "allocate" not in str(error):  # very long texts do need more
-                raise
-    return database.execute(statement, rows)
+    run_write(table, rows, statement)
 
 
 def _parquet(table: Table, path: Path) -> None:

@@ -49,3 +49,5 @@ ORDER BY t.temporary
 
 {% macro time_zone() %} SELECT CURRENT_SETTING('TimeZone') {% endmacro %}
 {% macro set_time_zone(zone) %} SET SESSION TimeZone = {{ zone }} {% endmacro %}
+
+{% macro resources() %} SELECT PARSE_FORMATTED_BYTES(CURRENT_SETTING('memory_limit')), CURRENT_SETTING('threads') {% endmacro %}
