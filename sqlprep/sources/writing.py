@@ -19,6 +19,7 @@ from sqlprep.sources.streaming import run_write
 from sqlprep.sources.text import Scratch
 
 Writer = Callable[[Table, Path], None]
+GROUP_CELLS = 17_000_000  # each thread holds a Parquet row group, so a wide table gets shorter ones
 
 
 def in_duckdb(table: Table, staged: bool = False) -> Table:
@@ -39,7 +40,8 @@ def _parquet(table: Table, path: Path) -> None:
     huge = {
         name: cast(Ref(name), Type("DECIMAL(38,0)")) for name, of in table.schema.items() if of.name.endswith("HUGEINT")
     }
-    copy(table, columns_of(table.relation) | huge, "parquet", path)  # DuckDB would store those as DOUBLE
+    group_rows = min(max(GROUP_CELLS // len(table.schema) // 2048, 4), 60) * 2048
+    copy(table, columns_of(table.relation) | huge, "parquet", path, group_rows)  # DuckDB would store those as DOUBLE
 
 
 def write_delimited(delimiter: str, compression: str, table: Table, path: Path) -> None:

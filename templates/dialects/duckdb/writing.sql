@@ -1,6 +1,7 @@
 {# A small dictionary limit stops the writer from hashing columns of measurements in vain. #}
-{% macro parquet(query, path) %}
-COPY ({{ query }}) TO {{ path }} (FORMAT parquet, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)
+{% macro parquet(query, path, group_rows) %}
+COPY ({{ query }}) TO {{ path }}
+(FORMAT parquet, ROW_GROUP_SIZE {{ group_rows }}, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)
 {% endmacro %}
 
 {% macro json(query, path, as_array) %}
