@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from sqlprep.core.expr import Expr
 from sqlprep.core.frame import Column, Frame
-from sqlprep.core.requests import Fit, gather_by
+from sqlprep.core.requests import Fit, done, gather_by
 from sqlprep.core.types import Family
 
 
@@ -29,6 +29,10 @@ class Estimator:
         There is at least one predictor. They are in the frame's order, and any of them may have gaps.
         """
         raise NotImplementedError
+
+    def inspect(self, frame: Frame, column: Column, learned: Any) -> Fit[None]:
+        """Refuses data at hand that would take too long."""
+        return done(None)
 
     def estimate(self, frame: Frame, column: Column, predictors: Sequence[Column], learned: Any) -> tuple[Frame, Expr]:
         """The frame, with any working columns that the estimate reads, and the estimate.

@@ -11,7 +11,7 @@ from sqlprep.core.requests import Fit, Rows, aggregate, fetch
 from sqlprep.core.types import DOUBLE, INTEGER
 from sqlprep.models.estimator import Estimator
 from sqlprep.models.features import check_magnitude
-from sqlprep.models.stored import FAR, neighbours, searching
+from sqlprep.models.stored import FAR, MOST_PAIRS, check_pairs, neighbours, searching
 from sqlprep.statistics.overall import comparable
 
 MOST_ROWS = 20_000
@@ -94,6 +94,10 @@ class NeighbourEstimator(Estimator):
         if column.type.family != "numeric":
             learned["classes"] = _number_values(learned["rows"], -2, column)
         return learned
+
+    def inspect(self, frame: Frame, column: Column, learned: Any) -> Fit[None]:
+        gaps = frame.rows.such_that(is_missing(column.value))
+        return check_pairs(gaps, len(learned["rows"]), MOST_PAIRS, "use another method")
 
     def estimate(self, frame: Frame, column: Column, predictors: Sequence[Column], learned: Any) -> tuple[Frame, Expr]:
         votes = voters(predictors, learned, self.options["k"], wanted=is_missing(column.value))

@@ -9,7 +9,7 @@ from sqlprep.core.errors import Error
 from sqlprep.core.expr import Costly, Expr, Word, sql
 from sqlprep.core.frame import Frame
 from sqlprep.core.functions import count
-from sqlprep.core.requests import Fit, aggregate
+from sqlprep.core.requests import Fit, Rows, aggregate
 
 FAR = 1e300  # the gap between rows that have no column in common
 MOST_PAIRS = 2_000_000_000
@@ -51,12 +51,12 @@ def searching(frame: Frame) -> Frame:
     return replace(frame, reordered=True)
 
 
-def check_pairs(frame: Frame, stored: int, most: int = MOST_PAIRS) -> Fit[None]:
-    (size,) = yield from aggregate(frame.rows, count())
+def check_pairs(rows: Rows, stored: int, most: int, or_else: str = "raise max_pairs") -> Fit[None]:
+    (size,) = yield from aggregate(rows, count())
     if size * stored > most:
         raise Error(
             f"{size:,} rows against {stored:,} stored ones make {size * stored:,} pairs, more than the limit of "
-            f"{most:,}; fit on fewer rows with sample or prototypes, or raise max_pairs"
+            f"{most:,}; fit on fewer rows with sample or prototypes, or {or_else}"
         )
 
 

@@ -152,6 +152,12 @@ def test_imputes_the_neighbours_commonest_category():
     assert prepare(data, {"impute": {"method": "knn", "k": 3}})["c"] == ["b", "a", "b", "b", "z", "y", "x", "x"]
 
 
+def test_imputing_by_neighbours_refuses_too_many_gaps_at_once():
+    fitted = recipe({"impute": {"columns": "x", "method": "knn"}}).fit({"x": range(5000), "z": range(5000)})
+    with pytest.raises(sp.Error, match="400,001 rows against 5,000 stored ones"):
+        fitted.transform({"x": [1] + [None] * 400_001, "z": range(400_002)})
+
+
 @pytest.fixture
 def trained(monkeypatch):
     """The first estimator that scikit-learn fits, with its rows."""

@@ -33,7 +33,7 @@ class KNN(ModelStep):
         return remember(training.rows, training.size, training.features, training.label, training.weight)
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
-        yield from check_pairs(frame, len(learned["rows"]), self.max_pairs)
+        yield from check_pairs(frame.rows, len(learned["rows"]), self.max_pairs)
         return learned
 
     def scores(self, frame: Frame, learned: Any) -> Scores:

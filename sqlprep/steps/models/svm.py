@@ -68,7 +68,7 @@ class SVM(SampledModel):
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
         if "vectors" in learned:
-            yield from check_pairs(frame, sum(map(len, learned["vectors"])), self.max_pairs)
+            yield from check_pairs(frame.rows, sum(map(len, learned["vectors"])), self.max_pairs)
         return learned
 
     def scores(self, frame: Frame, learned: Any) -> Scores:

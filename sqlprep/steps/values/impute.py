@@ -48,7 +48,8 @@ class Impute(GroupedStep, ValueStep):
     categories gets its mode.
 
     `knn` takes the mean or commonest value of the k nearest training rows that have one, measured as the step `knn`
-    does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000.
+    does, so scale the predictors first. It stores those rows for each column, and refuses more than 20,000, or more
+    than 2,000,000,000 pairs of a gap and a stored row.
     """
 
     method: Method | Annotated[list[Method], Meta(min_length=1)] | None = option(
@@ -161,7 +162,13 @@ class Impute(GroupedStep, ValueStep):
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
         fills = learned["columns"].items()
-        yield from refuse_rounding(frame, [n for n, fill in fills if self.learned_type(frame[n], fill) == DOUBLE])
+        doubles = [name for name, fill in fills if self.learned_type(frame[name], fill) == DOUBLE]
+        checks = [
+            estimator.inspect(frame, frame[name], saved["model"])
+            for method, estimator in self._estimators.items()
+            for name, saved in learned["models"][method].items()
+        ]
+        yield from gather([refuse_rounding(frame, doubles), *checks])
         return learned
 
     def apply(self, frame: Frame, learned: Any) -> Frame:
