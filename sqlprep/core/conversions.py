@@ -22,7 +22,9 @@ def convert(x: Expr, source: Type, to: Type, what: str = "this value") -> Expr:
     if to.kind in ("text", "enum"):
         return _as_text(x, source)
     if source.kind in ("text", "enum"):
-        return _from_text(sql("values/cast.trimmed", x), to, complaint)
+        text = sql("values/cast.trimmed", x)
+        value = _from_text(text, to, complaint)
+        return value if to.kind in ("boolean", "float") else _primitive("explained", value, text, to, complaint)
     if source.family == "temporal" and _is_zoned(source) != _is_zoned(to):
         return _primitive("utc_instant", x) if _is_zoned(to) else cast(_primitive("utc_clock", x), to)
     if source.kind == "boolean" and to.kind != "boolean":
@@ -34,7 +36,8 @@ def convert(x: Expr, source: Type, to: Type, what: str = "this value") -> Expr:
     if to.kind == "integer":
         return _as_integer(x, source, to, complaint)
     if to.kind == "decimal":
-        return _primitive("double_as_decimal" if source.kind == "float" else "exact_as_decimal", x, to)
+        value = _primitive("double_as_decimal" if source.kind == "float" else "exact_as_decimal", x, to)
+        return _primitive("explained", value, cast(x, TEXT), to, complaint)
     return cast(x, to)
 
 

@@ -79,3 +79,21 @@ def test_a_long_list_keeps_sqls_logic_of_null():
         {"x": [1, 9, 20, None]}, {"derive": {"a": "x IN (1, 2, 3, 4, 5, 9)", "b": "x NOT IN (1, 2, 3, 4, 5, NULL)"}}
     )
     assert (result["a"], result["b"]) == ([True, True, False, None], [False, None, None, None])
+
+
+@pytest.mark.parametrize(
+    ("value", "to"),
+    [
+        (-1e9, "decimal(6,4)"),
+        (float("inf"), "decimal(6,4)"),
+        (100, "decimal(6,4)"),
+        ("100", "decimal(6,4)"),
+        ("9" * 19, "bigint"),
+        ("1e40", "integer"),
+        ("2023-02-29", "date"),
+        ("2023-02-29 10:00", "timestamp"),
+    ],
+)
+def test_a_cast_that_does_not_fit_names_its_column(value, to):
+    with pytest.raises(sp.Error, match="cannot cast this value of column 'x'"):
+        prepare({"x": [None, value]}, {"cast": {"x": to}})

@@ -7,3 +7,8 @@
 {% macro utc_clock(x) %} MAKE_TIMESTAMP(EPOCH_US({{ x }})) {% endmacro %}
 {% macro utc_instant(x) %} TIMEZONE('UTC', CAST({{ x }} AS TIMESTAMP)) {% endmacro %}
 {% macro add_minutes(x, minutes) %} {{ x }} + TO_MINUTES({{ minutes }}) {% endmacro %}
+
+{% macro explained(value, text, type, complaint) %}
+{% set tried = 'LEFT(' ~ text ~ ', 10) AS DATE' if type.family == 'temporal' else text ~ ' AS ' ~ type %}
+CASE WHEN TRY_CAST({{ tried }}) IS NOT NULL THEN {{ value }} WHEN {{ fails(complaint, text) }} THEN NULL END
+{% endmacro %}

@@ -37,3 +37,6 @@ CASE
   WHEN {{ dialect.casts.fails("'engines spell this number differently, so cast it to a decimal first'", 'CAST(' ~ x ~ ' AS TEXT)') }} THEN NULL
 END
 {% endmacro %}
+
+{# The value, or where the text does not fit the type, an error with the complaint. Most engines give their own. #}
+{% macro explained(value, text, type, complaint) %} {{ value }} {% endmacro %}
