@@ -6,5 +6,3 @@
 {% endmacro %}
 
 {% macro place(keys, order) %} ROW_NUMBER() OVER (PARTITION BY {{ keys | join(', ') }} ORDER BY {{ sorted(order) }}) {% endmacro %}
-
-{% macro first(x, order) %} FIRST({{ x }} ORDER BY {{ sorted(order) }}) {% endmacro %}

@@ -69,7 +69,7 @@ class Dedupe(MeasuringStep):
         first, last = yield from extent(frame.rows, Ref(POSITION))
         if first < 0 or last > MOST_MARKED_ROWS:
             return None
-        winner = sql("rows/dedupe.first", Ref(POSITION), self._order(frame))
+        winner = sql("dialect/rows.first", Ref(POSITION), self._order(frame))
         winners = select(frame.relation, {POSITION: winner}, "first_rows", group_by=[column.value for column in keys])
         kept, n = yield from aggregate(Rows(winners), sql("dialect/rows.marks", Ref(POSITION), last | 7), count())
         return _Marks(kept, rows - n)

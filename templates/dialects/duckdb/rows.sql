@@ -1,3 +1,5 @@
+{% import 'rows/dedupe.sql' as dedupe %}
+
 {# Each row `times` times, at least once, with its copies numbered from 0. #}
 {% macro repeated(rows, times, copy) %}
 SELECT t.*, UNNEST(RANGE({{ times }})) AS {{ copy }}
@@ -10,6 +12,8 @@ FROM {{ rows }} AS t
 
 {# One bit for each possible key takes the place of a hash table. #}
 {% macro count_dense_keys(key, low, high) %} BIT_COUNT(BITSTRING_AGG({{ key }}, {{ low }}, {{ high }})) {% endmacro %}
+
+{% macro first(x, order) %} FIRST({{ x }} ORDER BY {{ dedupe.sorted(order) }}) {% endmacro %}
 
 {# A set of rows as text, with a bit for each position from 0 to `last`, which ends a byte. #}
 {% macro marks(position, last) %} HEX(CAST(BITSTRING_AGG({{ position }}, 0, {{ last }}) AS BLOB)) {% endmacro %}
