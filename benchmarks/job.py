@@ -11,14 +11,6 @@ Work = Callable[[str, str], Any]  # from an input path to an output path; it imp
 
 
 @dataclass(frozen=True)
-class ByHand:
-    """The same job written for one input with no library, which is the mark to reach."""
-
-    work: Work
-    agree: Callable[[str, str], None]
-
-
-@dataclass(frozen=True)
 class Job:
     name: str
     ours: dict[str, Any] | Work  # a recipe, which runs through the command and through Python, or a function
@@ -27,8 +19,9 @@ class Job:
     table: str = "standard"  # a name in tables.py
     rows: int = 5_000_000
     command: list[str] = field(default_factory=list)  # for a function: its command line, with {source} and {out}
-    by_hand: ByHand | None = None
+    by_hand: Work | None = None  # the same job written for one input with no library, which is the mark to reach
+    agree_with: dict[str, Callable[[str, str], None]] = field(default_factory=dict)  # in place of `agree`, by contender
 
     @property
     def contenders(self):
-        return {"sqlprep": self.ours, **self.peers, **({"by hand": self.by_hand.work} if self.by_hand else {})}
+        return {"sqlprep": self.ours, **self.peers, **({"by hand": self.by_hand} if self.by_hand else {})}

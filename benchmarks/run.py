@@ -166,6 +166,6 @@ if __name__ == "__main__":
             worker(*rest)
         case ["--child", "agree", name, who, ours, theirs]:
             job = all_jobs()[name]
-            (job.by_hand if who == "by hand" else job).agree(ours, theirs)
+            job.agree_with.get(who, job.agree)(ours, theirs)
         case _:
             main()

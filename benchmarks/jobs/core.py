@@ -5,7 +5,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from job import LABELS, NUMBERS, ByHand, Job
+from job import LABELS, NUMBERS, Job
 
 SCALED, BINNED, ONE_HOT, ORDINAL = NUMBERS[:7], NUMBERS[7:], LABELS[:4], LABELS[4]
 STANDARD = {
@@ -200,14 +200,16 @@ def same_numbers(ours, theirs):
 GATORS, SUMMARIZE = {"gators": in_polars(with_gators)}, {"DuckDB SUMMARIZE": summarize}
 ALL = same("id", "n0", "n1", "n5", "n7", "n8", "n9", "c0_cat_1", "c4")
 UNBINNED = same("id", "n0", "n1", "n5", "c0_cat_1", "c4")  # Polars by hand keeps bins that ties leave empty
-# The libraries have their own bin edges, names and codes, and scikit-learn divides by n.
-ROUGHLY = same("id", *SCALED, tolerance=1e-3)
+LIBRARIES = {
+    "scikit-learn": same("id", *SCALED, "c0_cat_1", "c4", tolerance=1e-3),  # it divides by n, and rounds its edges
+    "gators": same("id", *SCALED, tolerance=1e-3),  # it has its own bin edges, names and codes
+}
 PROFILE = ["profile", "{source}", "--target", "y"]
 
 
 def standard(name, table="standard", agree=ALL, peers=GATORS, **more):
     return Job(
-        f"standard job{name}", STANDARD, peers, ROUGHLY, table, by_hand=ByHand(in_polars(by_hand), agree), **more
+        f"standard job{name}", STANDARD, peers, agree, table, by_hand=in_polars(by_hand), agree_with=LIBRARIES, **more
     )
 
 
@@ -225,15 +227,17 @@ JOBS = [
         "standard job, Arrow in memory",
         in_memory(arrow_read, lambda data: prepared(data).to_arrow()),
         {"gators": in_memory(arrow_read, with_gators)},
-        ROUGHLY,
-        by_hand=ByHand(in_memory(arrow_read, polars_of), ALL),
+        ALL,
+        by_hand=in_memory(arrow_read, polars_of),
+        agree_with=LIBRARIES,
     ),
     Job(
         "standard job, pandas in memory",
         in_memory(pandas_read, lambda data: prepared(data).to_pandas()),
         {"gators": in_memory(pandas_read, lambda data: with_gators(data).to_pandas())},
-        ROUGHLY,
-        by_hand=ByHand(in_memory(pandas_read, lambda data: polars_of(data).to_pandas()), ALL),
+        ALL,
+        by_hand=in_memory(pandas_read, lambda data: polars_of(data).to_pandas()),
+        agree_with=LIBRARIES,
     ),
     Job(
         "standard job, applied to one row",
@@ -242,8 +246,9 @@ JOBS = [
             "scikit-learn": one_row(lambda data, _: sklearn_pipeline().fit(data).transform),
             "gators": one_row(fitted_gators),
         },
-        ROUGHLY,
+        ALL,
         rows=20_000,
+        agree_with=LIBRARIES,
     ),
     Job(
         "impute and scale 1,000 columns",

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from job import LABELS, NUMBERS, ByHand, Job
+from job import LABELS, NUMBERS, Job
 
 FEW_VALUED = LABELS[:4]
 
@@ -120,7 +120,7 @@ def same(ours, theirs):
 
 JOBS = [
     Job("cart", our_cart, {"scikit-learn": sklearn_cart}, as_accurate, rows=1_000_000),
-    Job("id3", our_id3, {"scikit-learn": sklearn_id3}, same, by_hand=ByHand(one_group_by, same)),
+    Job("id3", our_id3, {"scikit-learn": sklearn_id3}, same, by_hand=one_group_by),
     Job("rank", our_rank, {"scikit-learn": sklearn_rank}, same_scores, table="complete", rows=1_000_000),
     Job("select_features", our_selection, {"scikit-learn": sklearn_selection}, same, table="complete", rows=1_000_000),
 ]
