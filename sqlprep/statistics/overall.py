@@ -109,10 +109,10 @@ class Overall(Values):
     def categories(self, most: int = MOST_CATEGORIES, advice: str = "group rare values with lump first") -> Fit[Tally]:
         """Every distinct value with its count, smallest value first. More than `most` is an error."""
         tally = yield from self.tally()
+        if not tally.complete and tally.distinct <= most:
+            tally = yield from self.tally(most)
         if tally.distinct > most:
             raise Error(f"column {self.name!r} has more than {most:,} distinct values; {advice}")
-        if not tally.complete:
-            tally = yield from self.tally(most)
         return replace(tally, counts={value: tally.counts[value] for value in self.column.type.sorted(tally.counts)})
 
     def _before_filling(self) -> tuple["Overall", Any] | None:
