@@ -1,11 +1,12 @@
 """The type that holds the values of two columns."""
 
 from sqlprep.core.errors import Error
-from sqlprep.core.expr import Expr, sql
+from sqlprep.core.expr import Expr
 from sqlprep.core.frame import Column
-from sqlprep.core.functions import cast, count_where
-from sqlprep.core.requests import Fit, Rows, aggregate
+from sqlprep.core.functions import cast
+from sqlprep.core.requests import Fit, Rows
 from sqlprep.core.types import BIGINT, DOUBLE, EXACT_IN_DOUBLE, INTEGER, TEXT, TIMESTAMP, Type, enum
+from sqlprep.statistics.moments import extent
 
 
 def common_type(one: Type, other: Type) -> Type | None:
@@ -41,9 +42,12 @@ def _digits(of: Type) -> tuple[int, int]:
 def check_digits(rows: Rows, column: Column, to: Type) -> Fit[None]:
     """Refuses to round long integers on their way into a DOUBLE."""
     if to == DOUBLE and column.type.whole_range and not DOUBLE.holds(column.type):
-        fits = sql("common.between", column.value, -EXACT_IN_DOUBLE, EXACT_IN_DOUBLE)
-        if (yield from aggregate(rows, count_where(~fits)))[0]:
-            raise Error(f"column {column.name!r} has integers that a DOUBLE would round; cast one side first")
+        low, high = yield from extent(rows, column.expr)  # a step that has just learned has asked for it already
+        if low is not None and max(-low, high) > EXACT_IN_DOUBLE:
+            raise Error(
+                f"column {column.name!r} has integers beyond 2^53; "
+                "to accept integers that a DOUBLE would round, cast it to DOUBLE first"
+            )
 
 
 def value_as(column: Column, to: Type) -> Expr:

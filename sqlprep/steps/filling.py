@@ -1,19 +1,16 @@
 """Putting new values into a column without changing those that it has."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from sqlprep.core.errors import Error
 from sqlprep.core.expr import Expr, sql
-from sqlprep.core.frame import Column, Frame
+from sqlprep.core.frame import Column
 from sqlprep.core.functions import cast, count, is_known
-from sqlprep.core.requests import Fit, aggregate, gather_by
+from sqlprep.core.requests import Fit, aggregate
 from sqlprep.core.types import DOUBLE, EXACT_IN_DOUBLE, Type, enum, of_values
 from sqlprep.statistics.groups import InGroup
 from sqlprep.statistics.moments import extent
 from sqlprep.statistics.order import sort_and_pick
-from sqlprep.statistics.overall import Overall
 from sqlprep.statistics.values import Values
 
 
@@ -28,16 +25,6 @@ def has_wide_integers(values: Values) -> Fit[bool]:
     ends = extent(values.frame.rows, values.column.expr)
     low, high = yield from (values.groups.once("whole extent", lambda: ends) if isinstance(values, InGroup) else ends)
     return low is not None and is_known(low) and max(-low, high) > EXACT_IN_DOUBLE
-
-
-def refuse_rounding(frame: Frame, names: Sequence[str]) -> Fit[None]:
-    """For columns that become DOUBLE. New data can hold longer integers than the training data did."""
-    found = yield from gather_by(names, lambda name: has_wide_integers(Overall(frame, frame[name])))
-    if wide := [name for name in names if found[name]]:
-        raise Error(
-            f"column {wide[0]!r} has integers beyond 2^53, which its result, a DOUBLE, would round; "
-            "leave the column out, or cast it to DOUBLE first if those digits do not matter"
-        )
 
 
 def whole_centre(values: Values, method: str) -> Fit[Fraction | None]:

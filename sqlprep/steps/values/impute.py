@@ -17,7 +17,8 @@ from sqlprep.core.types import DOUBLE, TINYINT, Family, Type, as_value_of, of_va
 from sqlprep.models.estimator import Estimator
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep, warn_if_empty
-from sqlprep.steps.filling import filled, has_wide_integers, nearest_in, refuse_rounding, type_holding, whole_centre
+from sqlprep.steps.common_type import check_digits
+from sqlprep.steps.filling import filled, has_wide_integers, nearest_in, type_holding, whole_centre
 from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
 
 # The methods that read other columns. Each is imported only when a recipe names it.
@@ -162,13 +163,13 @@ class Impute(GroupedStep, ValueStep):
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
         fills = learned["columns"].items()
-        doubles = [name for name, fill in fills if self.learned_type(frame[name], fill) == DOUBLE]
-        checks = [
+        checks = [check_digits(frame.rows, frame[name], self.learned_type(frame[name], fill)) for name, fill in fills]
+        checks += [
             estimator.inspect(frame, frame[name], saved["model"])
             for method, estimator in self._estimators.items()
             for name, saved in learned["models"][method].items()
         ]
-        yield from gather([refuse_rounding(frame, doubles), *checks])
+        yield from gather(checks)
         return learned
 
     def apply(self, frame: Frame, learned: Any) -> Frame:

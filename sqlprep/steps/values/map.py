@@ -9,12 +9,12 @@ from sqlprep.core.errors import Error, at, listing
 from sqlprep.core.frame import Column, Frame
 from sqlprep.core.functions import cast, code, is_missing, is_present, when
 from sqlprep.core.options import option
-from sqlprep.core.requests import Counts, Fit, ask
+from sqlprep.core.requests import Counts, Fit, ask, gather
 from sqlprep.core.types import BIGINT, DOUBLE, Family, Type, as_value_of, enum, of_values
 from sqlprep.statistics.overall import Overall
 from sqlprep.steps.categories import listed_values, looked_up
 from sqlprep.steps.column_step import Output, ValueStep
-from sqlprep.steps.filling import refuse_rounding
+from sqlprep.steps.common_type import check_digits
 
 
 class Map(ValueStep):
@@ -111,7 +111,7 @@ class Map(ValueStep):
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
         if self.default is None:
-            yield from refuse_rounding(frame, [n for n in learned["columns"] if self._type_for(frame[n]) == DOUBLE])
+            yield from gather(check_digits(frame.rows, frame[n], self._type_for(frame[n])) for n in learned["columns"])
         return learned
 
     def outputs(self, column: Column, learned: Any, frame: Frame) -> list[Output]:

@@ -15,7 +15,8 @@ from sqlprep.models.detector import Detector, Verdict
 from sqlprep.statistics.overall import Overall
 from sqlprep.statistics.values import Values
 from sqlprep.steps.column_step import GroupedStep, Output, Part, ValueStep
-from sqlprep.steps.filling import has_wide_integers, nearest_in, refuse_rounding
+from sqlprep.steps.common_type import check_digits
+from sqlprep.steps.filling import has_wide_integers, nearest_in
 from sqlprep.steps.group_models import groups_apply, learn_each_group, of_own_group
 
 # The methods that judge a row by all the columns together. Each is imported only when a recipe names it.
@@ -149,7 +150,8 @@ class Outliers(GroupedStep, ValueStep):
 
     def inspect(self, frame: Frame, learned: Any) -> Fit[Any]:
         if self.action == "clip":
-            yield from refuse_rounding(frame, [n for n, each in learned["columns"].items() if "keeps_type" not in each])
+            doubles = [name for name, each in learned["columns"].items() if "keeps_type" not in each]
+            yield from gather(check_digits(frame.rows, frame[name], DOUBLE) for name in doubles)
         return learned
 
     def apply(self, frame: Frame, learned: Any) -> Frame:
