@@ -97,3 +97,13 @@ def test_a_long_list_keeps_sqls_logic_of_null():
 def test_a_cast_that_does_not_fit_names_its_column(value, to):
     with pytest.raises(sp.Error, match="cannot cast this value of column 'x'"):
         prepare({"x": [None, value]}, {"cast": {"x": to}})
+
+
+@pytest.mark.parametrize("to", ["utinyint", "ubigint"])
+def test_a_small_negative_text_rounds_to_an_unsigned_zero(to):
+    assert prepare({"x": ["-0.4", "7"]}, {"cast": {"x": to}}) == {"x": [0, 7]}
+
+
+def test_a_long_lookup_finds_keys_that_hold_its_separator():
+    keys = sorted(["a|b", "|", "", "|0x8bb1d29a", *"cdefghijklmnop"])
+    assert prepare({"x": keys}, "ordinal") == {"x": list(range(len(keys)))}

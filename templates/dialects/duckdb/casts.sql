@@ -10,5 +10,9 @@
 
 {% macro explained(value, text, type, complaint) %}
 {% set tried = 'LEFT(' ~ text ~ ', 10) AS DATE' if type.family == 'temporal' else text ~ ' AS ' ~ type %}
-CASE WHEN TRY_CAST({{ tried }}) IS NOT NULL THEN {{ value }} WHEN {{ fails(complaint, text) }} THEN NULL END
+CASE
+  {# -0.4 rounds to 0, though DuckDB would not cast it to an unsigned type. #}
+  WHEN TRY_CAST({{ tried }}) IS NOT NULL{% if type.whole_range and type.whole_range[0] == 0 %} OR ABS(TRY_CAST({{ text }} AS DOUBLE)) < 0.5{% endif %} THEN {{ value }}
+  WHEN {{ fails(complaint, text) }} THEN NULL
+END
 {% endmacro %}
