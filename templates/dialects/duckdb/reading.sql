@@ -1,8 +1,8 @@
 {# Matching by name opens every file for every scan, so it is only for files that differ. #}
-{% macro parquet(paths, keys, by_name=true) %}
+{% macro parquet(paths, keys, by_name=false) %}
 read_parquet(
   [{{ paths | join(', ') }}], hive_partitioning = {{ keys | length > 0 }}
-  {% if by_name and paths | length > 1 %}, union_by_name = true{% endif %}
+  {% if by_name %}, union_by_name = true{% endif %}
   {% if keys %}, hive_types = {{ typed_struct(keys) }}{% endif %}
 )
 {% endmacro %}
